@@ -53,6 +53,8 @@ type Reader struct {
 	From *Position
 	// Budget, unless 0, is the most bytes of changes that are held back for their mark.
 	Budget int64
+	// Partitions, unless nil, lists the only ones to read. Partition 0 is read in any case.
+	Partitions []int
 	// summary, unless nil, is where to start instead. The first commit may then lack changes.
 	summary *replay
 }

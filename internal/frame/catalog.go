@@ -12,6 +12,8 @@ type Table struct {
 	// Key lists the columns that identify a row in updates and deletes. Without one the table is a multiset,
 	// and all columns do.
 	Key []int
+	// Shard says which partitions have its rows. Each Before and Delete has a value in that column.
+	Shard Sharding `json:",omitzero"`
 	// From, unless nil, says that it starts with the rows of another table, and replaces that.
 	From *Derivation `json:",omitempty"`
 	// Supersedes, unless 0, is the older copy that it is made to replace. A reader short of memory may drop that early.
@@ -49,6 +51,8 @@ type Catalog struct {
 	// Database is the source's name, and Collation its default.
 	Database  string
 	Collation sqltype.Collation
+	// Partitions is the number of those, after partition 0, that every sharded relation is spread over.
+	Partitions int `json:",omitempty"`
 	// Relations may not be changed by a reader.
 	Relations []Relation
 	// Views are the source's own. TimeZone is its default, and is known if one of them is materialized.
@@ -90,6 +94,8 @@ type Relation struct {
 	Details Details        `json:",omitzero"`
 	// Rules, unless empty, stands for the transform rules that have made it what it is.
 	Rules string `json:",omitempty"`
+	// ShardedBy names the column by which all its rows, its descendants' too, are spread. If it is empty, none are.
+	ShardedBy string `json:",omitempty"`
 	// Own holds the relation's own rows. It is 0 for a partitioned table, which has none.
 	Own TableID
 	// Descendants hold the rows of its partitions or heirs, at any depth. Their columns match by name.
