@@ -52,8 +52,9 @@ func Cast(from, to sqltype.Kind, how Coercion) *expr.Func {
 	return nil
 }
 
-// Relabel changes a value's typmod or collation and nothing else. Collate does so for a COLLATE clause.
-var Relabel, Collate = asCast(stateless(relabel, nil)), asCast(stateless(relabel, nil))
+// Relabel changes a value's typmod or collation and nothing else. Collate does so for a COLLATE clause, and
+// Imply hides those in its argument.
+var Relabel, Collate, Imply = asCast(stateless(relabel, nil)), asCast(stateless(relabel, nil)), asCast(stateless(relabel, nil))
 
 func asCast(f expr.Func) *expr.Func {
 	f.Name, f.Notation = "cast", expr.Cast

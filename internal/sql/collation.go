@@ -26,7 +26,7 @@ func (b *Binder) typeOf(k sqltype.Kind) sqltype.Type {
 
 // isCollated reports whether a COLLATE clause gave e its collation.
 func isCollated(e *expr.Expr) bool {
-	return e.Type.Kind.IsCollatable() && (e.Func == builtin.Collate || slices.ContainsFunc(e.Args, isCollated))
+	return e.Type.Kind.IsCollatable() && e.Func != builtin.Imply && (e.Func == builtin.Collate || slices.ContainsFunc(e.Args, isCollated))
 }
 
 // strength ranks the claims to a collation.
@@ -81,6 +81,30 @@ func withCollation(e *expr.Expr, collation sqltype.Collation) *expr.Expr {
 		t.Collation = collation
 	}
 	return relabel(e, t)
+}
+
+// Implied gives e, as if it were a column, the collation of a call with some arguments, or else its type's default.
+func (b *Binder) Implied(e *expr.Expr, args ...*expr.Expr) (*expr.Expr, error) {
+	t, byType := e.Type, b.typeOf(e.Type.Kind).Collation
+	collation, err := b.sharedCollation(byType, false, args)
+	if !t.Kind.IsCollatable() {
+		return e, err
+	}
+	if _, conflict := b.collation(byType, args...); conflict != unclaimed {
+		collation = byType
+	}
+	if t.Collation = collation; isCollated(e) {
+		return expr.Apply(builtin.Imply, t, e), err
+	}
+	return relabel(e, t), err
+}
+
+// AsResult makes e, whose collation is Implied by some arguments, claim it as strongly as they do.
+func AsResult(e *expr.Expr, args []*expr.Expr) *expr.Expr {
+	if e.Type.Kind.IsCollatable() && slices.ContainsFunc(args, isCollated) {
+		return expr.Apply(builtin.Collate, e.Type, e)
+	}
+	return e
 }
 
 func (b *Binder) collate(clause *pg.CollateClause, scope Scope) (*expr.Expr, error) {

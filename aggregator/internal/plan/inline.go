@@ -38,14 +38,22 @@ func (b *binder) body(call *invocation, params []*expr.Expr) (r relation, err er
 		return r, err
 	}
 	defer leave()
+	// The collations in a standard body were fixed when it was defined. One in a string takes that of each call.
+	var collating []*expr.Expr
 	if !call.IsStandard {
+		collating = call.args
 		if b.SearchPath, b.scalars.Zone = callersPath, callersZone; call.SearchPath != nil {
 			b.SearchPath = call.SearchPath
 		}
 	}
-	b.scalars.Arguments = append(b.scalars.Arguments, params...)
+	for _, param := range params {
+		if param, err = b.scalars.Implied(param, collating...); err != nil {
+			return r, err
+		}
+		b.scalars.Arguments = append(b.scalars.Arguments, param)
+	}
 	outer := b.inner(nil).in("the body of a function")
-	outer.namespace = call.namespace(params)
+	outer.namespace = call.namespace(b.scalars.Arguments)
 	if value := onlyValue(call.Query); value != nil && !call.IsSet {
 		r.fields = make([]field, 1)
 		r.fields[0].value, err = b.scalars.Bind(value, outer)
@@ -117,10 +125,12 @@ func (b *binder) returning(call *invocation, r relation, err error) (relation, e
 			return r, inFunction(call.function, err)
 		}
 	}
-	if r.fields = []field{{value: results[0]}}; isSpread {
-		r.fields[0].value = expr.Apply(builtin.MakeRecord, t, results...)
+	if isSpread {
+		results = []*expr.Expr{expr.Apply(builtin.MakeRecord, t, results...)}
 	}
-	return r, nil
+	result, err := b.scalars.Implied(results[0], call.args...)
+	r.fields = []field{{value: result}}
+	return r, err
 }
 
 // known returns the condition under which a function is called at all, or none.
@@ -152,7 +162,7 @@ func (b *binder) inline(call *invocation) (*expr.Expr, error) {
 	if conds := call.known(params); len(conds) > 0 && !passesNulls(value, params) {
 		value = onlyIf(conds[0], value)
 	}
-	return b.let(call, defs, value)
+	return b.let(call, defs, sql.AsResult(value, call.args))
 }
 
 // passesNulls reports whether an expression is NULL whenever one of some others is.
