@@ -74,6 +74,7 @@ func TestWhatIf(t *testing.T) {
 		"rollback to before_more",
 		"update trade set quantity = default, paid = (select max(last) from price where symbol <> trade.symbol) where id = 4001",
 		"insert into trade (symbol, quantity, paid) select symbol, -quantity, 1 from trade where id <= 3 order by id",
+		"insert into trade (id, paid) values (default, 1), (-5, 2), (default, 3) returning id, paid", "insert into trade (id) values (default), (null)",
 		"update remark set text = text || '!' returning text", "insert into remark default values", "delete from remark where text is null",
 		"update tick set n = -n where day % 2 = 0", "select * from late", "insert into early values (3, 's2', 100)", "select * from early",
 		"update asset set worth = worth + 1", "delete from only asset", "update bond set worth = 7 where id = 2", "update asset set worth = 8 where worth = 7",

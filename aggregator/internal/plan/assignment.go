@@ -77,7 +77,7 @@ func (c *changing) byDefault(at int) (*expr.Expr, error) {
 	d := c.details(at)
 	switch text := cmp.Or(d.Default, d.DomainDefault); {
 	case d.Identity != "" || strings.HasPrefix(text, "nextval("):
-		c.counted = Merged(c.counted, []int{at})
+		c.counted[at] = expr.Bool(true)
 	case text != "" && d.Generated == "":
 		return c.declared(at, text, c.scope.binder.inner(nil).in("DEFAULT expressions"))
 	}
@@ -122,8 +122,10 @@ func (c *changing) update(assignments []*pg.Node) error {
 func (c *changing) complete() (err error) {
 	c.materialize()
 	err = c.checkHeirs()
-	for i := 0; i < len(c.counted) && err == nil; i++ {
-		err = c.count(c.counted[i])
+	for at := 0; at < len(c.fields) && err == nil; at++ {
+		if c.counted[at] != nil {
+			err = c.count(at)
+		}
 	}
 	if err != nil {
 		return err
@@ -177,15 +179,17 @@ func (c *changing) count(at int) error {
 	if err != nil {
 		return err
 	}
-	number := b.plan.newColumn(sqltype.Int8.Type())
-	numbering := window.Spec{Calls: []window.Call{{Name: "row_number", Call: aggfn.Call{Result: number.Index}}}}
-	c.node = &Window{Output{Merged(c.node.Columns(), []int{number.Index})}, c.node, numbering}
+	number, isCounted := b.plan.newColumn(sqltype.Int8.Type()), b.plan.newColumn(sqltype.Bool.Type())
+	soFar := window.Frame{Unit: window.Rows, Start: window.Bound{Unbounded: true, Direction: -1}}
+	numbering := window.Call{Call: aggfn.Call{Func: aggfn.Count, Filter: []int{isCounted.Index}, Result: number.Index}, Frame: soFar}
+	c.node = project(c.node, []Def{{isCounted.Index, c.counted[at]}})
+	c.node = &Window{Output{Merged(c.node.Columns(), []int{number.Index})}, c.node, window.Spec{Calls: []window.Call{numbering}}}
 	next, err := b.scalars.Operator("+", greatest, number)
 	if err == nil {
 		next, err = c.cast(at, next)
 	}
 	if err == nil {
-		*value = &expr.Expr{Op: expr.OpCoalesce, Type: next.Type, Args: []*expr.Expr{*value, next}}
+		*value = &expr.Expr{Op: expr.OpCase, Type: next.Type, Args: []*expr.Expr{isCounted, next, *value}}
 		c.materialize()
 	}
 	return err

@@ -43,15 +43,15 @@ type changing struct {
 	old []*expr.Expr
 	// others is what FROM or USING makes visible.
 	others *namespace
-	// counted lists the columns that a sequence is to fill in.
-	counted           []int
+	// counted has the columns that a sequence is to fill in, each with the condition for the rows in which it does.
+	counted           map[int]*expr.Expr
 	overridesIdentity bool
 }
 
 // BindChange is Bind for an INSERT, UPDATE or DELETE.
 func BindChange(stmt *pg.Node, context Context) (*Plan, error) {
 	b := newBinder(context)
-	c := &changing{selection: selection{scope: b.inner(nil)}, others: &namespace{}, old: []*expr.Expr{bigint(0), null(store.IDType)}}
+	c := &changing{selection: selection{scope: b.inner(nil)}, others: &namespace{}, counted: map[int]*expr.Expr{}, old: []*expr.Expr{bigint(0), null(store.IDType)}}
 	var clauses []func() error
 	switch insert, update, del := stmt.GetInsertStmt(), stmt.GetUpdateStmt(), stmt.GetDeleteStmt(); {
 	case insert != nil:

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -68,8 +69,18 @@ func (c *changing) newRows(query *pg.SelectStmt, areNamed bool) (rows relation, 
 		}
 		lists[i].node = b.attach(&OneRow{}, values(lists[i].fields)...)
 	}
+	counted := slices.Sorted(maps.Keys(c.counted))
+	for i, list := range query.ValuesLists {
+		for _, at := range counted {
+			isDefault := list.GetList().Items[slices.Index(c.Assigned, at)].GetSetToDefault() != nil
+			lists[i].fields = append(lists[i].fields, field{value: expr.Bool(isDefault)})
+		}
+	}
 	rows.fields, _ = b.plan.newFields(lists[0].fields)
 	rows.node = union(rows.fields, lists)
+	for i, at := range counted {
+		c.counted[at] = rows.fields[len(c.Assigned)+i].value
+	}
 	return rows, nil
 }
 
