@@ -82,7 +82,12 @@ func ofTail(r *row, measure func(elements []float64, quantile float64) float64) 
 	quantile := selectRank(shuffled, int(place))
 	if part > 0 {
 		if next := slices.Min(shuffled[int(place)+1:]); next != quantile && !math.IsInf(quantile, 0) {
-			quantile = min(quantile+float64(part*(next-quantile)), next)
+			step := float64(part * (next - quantile))
+			if math.IsInf(step, 0) { // The distance may have overflowed, which that between their halves cannot.
+				step = float64(part * (next/2 - quantile/2))
+				quantile += step
+			}
+			quantile = min(quantile+step, next)
 		}
 	}
 	return vec.FloatValue(measure(elements, quantile)), nil
@@ -123,11 +128,17 @@ func moveAhead(values []float64, bound float64) (count int) {
 }
 
 func meanUpTo(elements []float64, bound float64) float64 {
-	var sum, count float64
-	for _, x := range elements {
-		if x <= bound {
-			sum, count = sum+x, count+1
+	meanIn := func(unit float64) float64 {
+		var sum, count float64
+		for _, x := range elements {
+			if x <= bound {
+				sum, count = sum+x*(1/unit), count+1
+			}
 		}
+		return sum / count * unit
 	}
-	return sum / count
+	if mean := meanIn(1); mean-mean == 0 {
+		return mean
+	}
+	return min(meanIn(0x1p32), bound) // In this unit no array's sum overflows.
 }
