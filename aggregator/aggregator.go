@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"daybreak/aggregator/internal/checkpoint"
 	"daybreak/aggregator/internal/engine"
 	"daybreak/aggregator/internal/flightsql"
 	"daybreak/aggregator/internal/httpapi"
@@ -108,19 +107,11 @@ func (a *Aggregator) FlightAddr() string { return a.flight.Addr().String() }
 // ShowDemo makes the dashboard open on the page of the demo's firm. It must be called before Run.
 func (a *Aggregator) ShowDemo() { a.isDemo = true }
 
-// Run follows the log and serves clients, and keeps checkpoints in a directory. It returns nil when
+// Run follows the log and serves clients, and keeps checkpoints. It returns nil when
 // ctx ends, after the last client has been let go.
-func (a *Aggregator) Run(ctx context.Context, log changelog.Log, checkpoints string) error {
+func (a *Aggregator) Run(ctx context.Context, log changelog.Log, checkpoints Checkpoints) error {
 	e := engine.New(log, a.logger)
-	switch shelf, err := checkpoint.Open(checkpoints); {
-	case errors.Is(err, checkpoint.ErrInUse):
-		a.logger.Warn("this aggregator keeps no checkpoints: give it a --data of its own", "cause", err)
-	case err != nil:
-		return fmt.Errorf("--data: %w", err)
-	default:
-		defer shelf.Close()
-		e.KeepCheckpoints(shelf)
-	}
+	e.KeepCheckpoints(checkpoints)
 	return a.serve(ctx, e)
 }
 

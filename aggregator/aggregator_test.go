@@ -49,7 +49,7 @@ func serveOrphan(t testing.TB, age time.Duration) (_ *aggregator.Aggregator, sto
 	must(t, err)
 	ctx, stop := context.WithCancel(context.Background())
 	ended := make(chan error)
-	go func(checkpoints string) { ended <- a.Run(ctx, log, checkpoints) }(t.TempDir())
+	go func(dir string) { ended <- a.Run(ctx, log, aggregator.OwnCheckpoints(dir)) }(t.TempDir())
 	t.Cleanup(func() {
 		stop()
 		must(t, errors.Join(<-ended, a.Close(), log.Close()))

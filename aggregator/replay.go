@@ -18,8 +18,8 @@ import (
 
 // Past is a range of the log, and the checkpoints that stand in for what precedes it.
 type Past struct {
-	// Checkpoints is the directory in which an aggregator keeps them, if there is one.
-	Checkpoints string
+	// Checkpoints is where an aggregator keeps them, if one does.
+	Checkpoints Checkpoints
 	From, Until Bound
 	// SinkOnly has patterns for the tables that a state is rebuilt without. A range is delivered with them.
 	SinkOnly []string
@@ -46,9 +46,8 @@ func (a *Aggregator) Replay(ctx context.Context, log changelog.Log, past Past) e
 
 // Keep rebuilds the state at the range's end, and keeps it for good as a checkpoint with a name.
 func (p Past) Keep(ctx context.Context, log changelog.Log, name string) error {
-	archive := checkpoint.Archive(p.Checkpoints)
 	replay, err := p.plan(ctx, log, false)
-	if err = cmp.Or(err, archive.CheckFree(name)); err != nil {
+	if err = cmp.Or(err, p.Checkpoints.CheckFree(ctx, name)); err != nil {
 		return err
 	}
 	e := engine.New(log, p.Logger)
@@ -62,7 +61,7 @@ func (p Past) Keep(ctx context.Context, log changelog.Log, name string) error {
 	if err = cmp.Or(group.Wait(), err); err != nil {
 		return err
 	}
-	if err := archive.Keep(ctx, name, at, tables); err != nil {
+	if err := p.Checkpoints.Keep(ctx, name, at, tables); err != nil {
 		return err
 	}
 	p.Logger.Info("the checkpoint is kept", "name", name, "lsn", at.Mark.LSN, "time", point.FormatTime(at.Mark.Time))
@@ -71,24 +70,24 @@ func (p Past) Keep(ctx context.Context, log changelog.Log, name string) error {
 
 // plan decides where to start. Without a From that is as late as can be, or as early if the whole range is wanted.
 func (p Past) plan(ctx context.Context, log changelog.Log, isWhole bool) (engine.Replay, error) {
-	archive, from, until := checkpoint.Archive(p.Checkpoints), p.From.Point, p.Until.Point
+	archive, from, until := p.Checkpoints, p.From.Point, p.Until.Point
 	hasFrom := p.From != Bound{}
 	if p.Until.Name != "" {
-		at, load, err := archive.Named(p.Until.Name)
+		named, err := archive.Named(ctx, p.Until.Name)
 		if err != nil || !hasFrom {
-			return engine.Replay{Base: load, Until: point.Point{Kind: point.Start}}, err
+			return engine.Replay{Base: named.Load, Until: point.Point{Kind: point.Start}}, err
 		}
-		until = point.Point{Kind: point.LSN, LSN: at.Mark.LSN}
+		until = point.Point{Kind: point.LSN, LSN: named.Position().Mark.LSN}
 	}
 	if p.From.Name != "" {
-		at, load, err := archive.Named(p.From.Name)
+		named, err := archive.Named(ctx, p.From.Name)
 		if err != nil {
 			return engine.Replay{}, err
 		}
-		if at.Check(ctx, log) == nil && at.Precedes(until) {
-			return engine.Replay{Base: load, Until: until}, nil
+		if at := named.Position(); at.Check(ctx, log) == nil && at.Precedes(until) {
+			return engine.Replay{Base: named.Load, Until: until}, nil
 		}
-		from = point.Point{Kind: point.LSN, LSN: at.Mark.LSN}
+		from = point.Point{Kind: point.LSN, LSN: named.Position().Mark.LSN}
 	}
 	if from.Kind == until.Kind && (from.LSN > until.LSN || from.Time > until.Time || from.Offset > until.Offset) {
 		return engine.Replay{}, fmt.Errorf("--from %s is later than --until %s", from, until)

@@ -48,6 +48,7 @@ func (f listenFlags) listen(views viewFlags, who accessFlags, logger *slog.Logge
 
 type aggregateCommand struct {
 	logFlags
+	checkpointFlags
 	listenFlags
 	accessFlags
 	viewFlags
@@ -64,5 +65,9 @@ func (c *aggregateCommand) Run(ctx context.Context, console *console) error {
 	defer server.Close()
 	server.LeaveToSink(trimmed(c.SinkOnly), sink.Where(c.Clickhouse))
 	c.limitMemory()
-	return c.withStageLog(ctx, func(log changelog.Log) error { return server.Run(ctx, log, c.checkpoints()) })
+	checkpoints, err := c.openCheckpoints(ctx, c.checkpointDir(), console.logger)
+	if err != nil {
+		return err
+	}
+	return c.withStageLog(ctx, func(log changelog.Log) error { return server.Run(ctx, log, checkpoints) })
 }

@@ -85,8 +85,10 @@ func (f logFlags) isKafka() bool {
 // dir is where a local log is.
 func (f logFlags) dir() string { return kong.ExpandPath(cmp.Or(f.Log, filepath.Join(f.Data, "log"))) }
 
-// checkpoints is where the aggregator keeps them.
-func (f logFlags) checkpoints() string { return filepath.Join(kong.ExpandPath(f.Data), "checkpoints") }
+// checkpointDir is where the aggregator keeps them by default.
+func (f logFlags) checkpointDir() string {
+	return filepath.Join(kong.ExpandPath(f.Data), "checkpoints")
+}
 
 // makePrivate creates a directory for this user alone, or takes over an empty one. One that has other uses
 // or another owner keeps its mode: what daybreak creates in it is private all the same.

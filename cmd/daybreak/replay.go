@@ -20,12 +20,12 @@ import (
 
 type replayCommand struct {
 	logFlags
-	From        string `placeholder:"POSITION" help:"Start from the last checkpoint at or before an LSN, a time or an offset; from start; or from a named checkpoint."`
-	Until       string `placeholder:"POSITION" help:"The state to rebuild: an LSN, a time, an offset, start, end or a named checkpoint. Default: end."`
-	Checkpoints string `placeholder:"DIR" help:"The checkpoints to start from. Default: checkpoints beside a local log, or else under --data."`
-	Keep        string `placeholder:"NAME" help:"Do not serve the state: keep it for good, as a checkpoint with this name."`
-	ToLog       string `placeholder:"DIR|URL" help:"Do not serve the state: write the range into this new log, under the rules of --transform."`
-	Afresh      bool   `help:"With --clickhouse, replace the tables that the database has, instead of carrying on from them."`
+	checkpointFlags
+	From   string `placeholder:"POSITION" help:"Start from the last checkpoint at or before an LSN, a time or an offset; from start; or from a named checkpoint."`
+	Until  string `placeholder:"POSITION" help:"The state to rebuild: an LSN, a time, an offset, start, end or a named checkpoint. Default: end."`
+	Keep   string `placeholder:"NAME" help:"Do not serve the state: keep it for good, as a checkpoint with this name."`
+	ToLog  string `placeholder:"DIR|URL" help:"Do not serve the state: write the range into this new log, under the rules of --transform."`
+	Afresh bool   `help:"With --clickhouse, replace the tables that the database has, instead of carrying on from them."`
 	transformFlags
 	sinkFlags
 	sinkOnlyFlags
@@ -78,10 +78,14 @@ func (c *replayCommand) Run(ctx context.Context, console *console) error {
 	if err := errors.Join(fromErr, untilErr); err != nil {
 		return err
 	}
-	past := aggregator.Past{Checkpoints: c.archive(), From: from, Until: until, SinkOnly: trimmed(c.SinkOnly), Logger: console.logger}
-	if _, err := os.Stat(past.Checkpoints); err != nil && c.Checkpoints != "" && c.Keep == "" {
+	if _, err := os.Stat(kong.ExpandPath(c.Checkpoints)); err != nil && c.isDirectory() && c.Keep == "" {
 		return fmt.Errorf("--checkpoints: %w", err)
 	}
+	checkpoints, err := c.openCheckpoints(ctx, c.liveCheckpointDir(), console.logger)
+	if err != nil {
+		return err
+	}
+	past := aggregator.Past{Checkpoints: checkpoints, From: from, Until: until, SinkOnly: trimmed(c.SinkOnly), Logger: console.logger}
 	c.limitMemory()
 	var job func(changelog.Log) error
 	switch {
@@ -106,17 +110,14 @@ func (c *replayCommand) Run(ctx context.Context, console *console) error {
 	return c.withOwnLog(ctx, past, "replay", func(log changelog.Log) error { return server.Replay(ctx, log, past) })
 }
 
-// archive is where the live pipeline's checkpoints are.
-func (c *replayCommand) archive() string {
-	if c.Checkpoints != "" {
-		return kong.ExpandPath(c.Checkpoints)
-	}
+// liveCheckpointDir is where the live pipeline has them by default.
+func (c *replayCommand) liveCheckpointDir() string {
 	if beside := filepath.Join(filepath.Dir(c.dir()), "checkpoints"); !c.isKafka() {
 		if _, err := os.Stat(beside); err == nil {
 			return beside
 		}
 	}
-	return c.checkpoints()
+	return c.checkpointDir()
 }
 
 // ownLog reads the live log's partitions. Its requests and definitions go to a log that is the replay's alone.

@@ -15,6 +15,7 @@ import (
 type runCommand struct {
 	sourceFlags
 	logFlags
+	checkpointFlags
 	listenFlags
 	accessFlags
 	viewFlags
@@ -43,9 +44,13 @@ func (c *runCommand) Run(ctx context.Context, console *console) error {
 // in the log must show before it has made a slot.
 func (c *runCommand) runStages(ctx context.Context, server *aggregator.Aggregator, console *console) error {
 	memory := c.limitMemory()
+	checkpoints, err := c.openCheckpoints(ctx, c.checkpointDir(), console.logger)
+	if err != nil {
+		return err
+	}
 	return c.withStageLog(ctx, func(log changelog.Log) error {
 		stages, ctx := errgroup.WithContext(ctx)
-		stages.Go(func() error { return server.Run(ctx, log, c.checkpoints()) })
+		stages.Go(func() error { return server.Run(ctx, log, checkpoints) })
 		if c.Clickhouse != "" {
 			stages.Go(func() error { return c.deliver(ctx, log, memory, console, new(sink.Monitor)) })
 		}

@@ -3,120 +3,90 @@ package checkpoint
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"os"
-	"slices"
+	"time"
 
-	"daybreak/changelog"
-	"daybreak/internal/frame"
-	"daybreak/internal/pattern"
-	"daybreak/internal/point"
+	"daybreak/aggregator/internal/objectstore"
 )
 
-// Archive is a directory of checkpoints as a replay sees it: it may be missing, or an aggregator may be at work in it.
-type Archive string
-
-func (a Archive) open() (directory, error) {
-	file, err := os.Open(string(a))
-	return directory{file}, err
+// Archive is a place for the checkpoints of one log. It may not exist yet, and aggregators may be at work in it.
+type Archive struct {
+	objects objectstore.Store
+	// linger is how long a checkpoint stays after a newer one is written, for those who are still loading it.
+	linger   time.Duration
+	isRemote bool
 }
 
-// Need is what a replay asks of the checkpoint that it starts from.
-type Need struct {
-	// Points are those that it must precede. If the first is Start it is to be the oldest, and otherwise the newest.
-	Points []point.Point
-	// Spared names the tables that it may as well lack.
-	Spared []pattern.Pattern
-	// Room is the most bytes to load.
-	Room int64
-}
+const (
+	sharedLinger = 2 * time.Hour
+	// probePatience is how long a store that is away can delay a start.
+	probePatience = 5 * time.Second
+)
 
-// Base loads a checkpoint, or returns nil if reading is to begin at offset 0. The error may be a *changelog.TooEarly.
-func (a Archive) Base(ctx context.Context, log changelog.Log, need Need, logger *slog.Logger) (*Loaded, error) {
-	first, _, err := log.Partitions()[0].Bounds(ctx)
-	fromStart := need.Points[0].Kind == point.Start
-	if err != nil || fromStart && first == 0 {
-		return nil, err
-	}
-	s := search{Need: need, log: log, logger: logger, refusal: new(changelog.TooEarly)}
-	var names []string
-	if s.dir, err = a.open(); err == nil {
-		defer s.dir.Close()
-		names, err = s.dir.manifests()
-	}
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return nil, err
-	}
-	if !fromStart {
-		slices.Reverse(names)
-	}
-	// The log's start has every table, and so is better than a checkpoint that lacks one.
-	loaded := s.first(ctx, names, true)
-	if loaded == nil && first > 0 {
-		loaded = s.first(ctx, names, false)
-	}
-	switch {
-	case loaded != nil || first == 0 || ctx.Err() != nil:
-		return loaded, ctx.Err()
-	case s.refusal.Earliest == nil:
-		return nil, fmt.Errorf("the log's start is gone, and %s has no checkpoint to start from: give --checkpoints, the directory of that name under an aggregator's --data", a)
-	default:
-		return nil, s.refusal
-	}
-}
+// Directory returns an archive that is meant for one aggregator, and so keeps no more than that needs.
+func Directory(path string) Archive { return Archive{objects: objectstore.Directory(path)} }
 
-// search is one for a base.
-type search struct {
-	Need
-	dir     directory
-	log     changelog.Log
-	logger  *slog.Logger
-	refusal *changelog.TooEarly
-}
-
-// first loads the first of some checkpoints that serves, or returns nil.
-func (s *search) first(ctx context.Context, names []string, mustBeWhole bool) *Loaded {
-	for _, name := range names {
-		loaded, err := s.try(ctx, name, mustBeWhole)
-		if loaded != nil || ctx.Err() != nil {
-			return loaded
-		}
-		if err != nil && mustBeWhole && !errors.Is(err, changelog.ErrGone) && !errors.Is(err, os.ErrNotExist) {
-			s.logger.Warn("a checkpoint cannot be used", "directory", s.dir.Name(), "manifest", name, "cause", err)
+// Open returns the archive in a directory or at a bucket's URL. A store that refuses to be read is an error, and one
+// that is away only a warning.
+func Open(ctx context.Context, place string, logger *slog.Logger) (a Archive, err error) {
+	a = Archive{objectstore.Directory(place), sharedLinger, objectstore.IsURL(place)}
+	if a.isRemote {
+		if a.objects, err = objectstore.Bucket(ctx, place); err != nil {
+			return Archive{}, err
 		}
 	}
-	return nil
+	probing, cancel := context.WithTimeout(ctx, probePatience)
+	defer cancel()
+	if _, err = a.manifests(probing); errors.Is(err, context.DeadlineExceeded) {
+		err = objectstore.ErrAway
+	}
+	if errors.Is(err, objectstore.ErrAway) {
+		logger.Warn("the checkpoints cannot be reached", "place", a.String(), "cause", err)
+		return a, nil
+	}
+	return a, err
 }
 
-func (s *search) try(ctx context.Context, name string, mustBeWhole bool) (*Loaded, error) {
-	m, err := s.dir.manifest(name)
+// Under returns another archive, under a prefix of this one.
+func (a Archive) Under(name string) Archive {
+	a.objects = a.objects.Under(name)
+	return a
+}
+
+// IsRemote reports whether it is a bucket.
+func (a Archive) IsRemote() bool { return a.isRemote }
+
+// String says where it is, without a secret.
+func (a Archive) String() string { return a.objects.String() }
+
+// manifests returns their names, oldest first.
+func (a Archive) manifests(ctx context.Context) (names []string, err error) {
+	entries, err := a.objects.List(ctx, manifestPrefix)
+	for _, entry := range entries {
+		if isManifest(entry.Name) {
+			names = append(names, entry.Name)
+		}
+	}
+	return names, err
+}
+
+func (a Archive) manifest(ctx context.Context, name string) (*manifest, error) {
+	text, err := a.get(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	at := m.Position
-	missed := slices.IndexFunc(s.Points, func(p point.Point) bool { return p.Kind != point.Start && !at.Precedes(p) })
-	names := at.Catalog.Names()
-	isLacking := func(t *frame.Table) bool { return m.Tables[t.ID] == nil && !names[t.ID].Match(s.Spared...) }
-	if mustBeWhole && (missed >= 0 || slices.ContainsFunc(at.Tables, isLacking)) {
-		return nil, nil
-	}
-	if err := at.Check(ctx, s.log); err != nil {
-		return nil, err
-	}
-	if missed >= 0 {
-		if s.refusal.Earliest == nil || at.Offset() < s.refusal.Offset {
-			*s.refusal = changelog.TooEarly{Point: s.Points[missed], Earliest: at.Mark, Offset: at.Offset() + 1}
-		}
-		return nil, nil
-	}
-	loaded, err := s.dir.load(ctx, m, s.Room)
-	if err == nil {
-		// Once a manifest is removed, rows that it has may be erased from its chunks.
-		_, err = s.dir.get(name)
-	}
+	return parseManifest(text)
+}
+
+// get returns an object's payload.
+func (a Archive) get(ctx context.Context, name string) ([]byte, error) {
+	object, err := a.objects.Get(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	return loaded, nil
+	return payloadOf(name, object)
+}
+
+func (a Archive) put(ctx context.Context, name string, payload []byte) error {
+	return a.objects.Put(ctx, name, endObject(name, append(beginObject(nil), payload...)))
 }

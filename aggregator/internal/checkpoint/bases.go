@@ -1,167 +1,155 @@
 package checkpoint
 
 import (
-	"bytes"
 	"context"
-	"errors"
-	"math/bits"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
-	"daybreak/aggregator/internal/store"
+	"golang.org/x/sync/errgroup"
+
 	"daybreak/changelog"
-	"daybreak/internal/calendar"
 )
 
 // Besides the last two checkpoints a shelf keeps bases, spread over what the log retains, so that a replay finds one
-// to start from whatever retention has removed. A checkpoint goes when the log no longer has its position. The rows
-// that are deleted even in the oldest are then of use to none, and are erased from the chunks that they share.
+// to start from whatever retention has removed. A checkpoint goes when the log no longer has its position.
 
-// base is what a shelf remembers of a checkpoint.
-type base struct {
-	name    string
-	time    time.Time
-	offset  int64
-	objects map[string]bool
+const (
+	// basesPerLog is how many bases span the log's records, however short a time those took.
+	basesPerLog = 8
+	// tendPeriod is how often a shelf looks at what others have done, or tries again.
+	tendPeriod = time.Minute
+	// longestSilence is how long a save may write nothing before its chunks are taken to be abandoned.
+	longestSilence = time.Hour
+)
+
+// extent is what the log retains.
+type extent struct {
+	first, end int64
+	lifetime   changelog.Lifetime
 }
 
-func (m *manifest) base(name string) base {
-	return base{name, calendar.ToTime(m.Position.Mark.Time), m.Position.Offset(), m.objects(name)}
-}
-
-// basesPerLog is how many bases span the log's records, however short a time those took.
-const basesPerLog = 8
-
-// Tend removes what the log's retention has passed, and reports whether the log has moved on so far from the last
-// checkpoint that another is due.
-func (s *Shelf) Tend(ctx context.Context, log changelog.Log) (isDue bool, err error) {
-	if err := s.survey(ctx, log); err != nil {
-		return false, err
-	}
-	if len(s.bases) == 0 {
-		return false, s.sweep()
-	}
+func extentOf(ctx context.Context, log changelog.Log) (extent, error) {
 	first, end, err := log.Partitions()[0].Bounds(ctx)
+	return extent{first, end, log.Lifetime()}, err
+}
+
+// stride is the most records between two bases.
+func (e extent) stride() int64 { return (e.end - e.first) / basesPerLog }
+
+// Tend removes what is no longer needed, and reports whether the log has moved on so far from the last checkpoint that
+// another is due. It seldom goes to the store, so it can be called often.
+func (s *Shelf) Tend(ctx context.Context, log changelog.Log) (isDue bool, err error) {
+	retained, err := extentOf(ctx, log)
 	if err != nil {
 		return false, err
 	}
-	count, newest := len(s.bases), s.bases[len(s.bases)-1]
-	s.bases = slices.DeleteFunc(s.bases, func(b base) bool { return b.offset < first && b.name != newest.name })
-	gap, records := log.Lifetime().BaseGap(), (end-first)/basesPerLog
-	for i := 1; i < len(s.bases)-2; i++ {
-		if before, after := s.bases[i-1], s.bases[i+1]; after.time.Sub(before.time) <= gap && after.offset-before.offset <= records {
-			s.bases = slices.Delete(s.bases, i, i+1)
-			i--
+	if time.Since(s.tended) > tendPeriod || !s.hasFailed && (len(s.unwanted(retained)) > 0 || len(s.released) > 0 || s.mustErase(retained)) {
+		err = s.tidy(ctx, log, retained)
+		if err == nil && s.mustErase(retained) {
+			err = s.erase(ctx)
 		}
-	}
-	if s.isLittered = s.isLittered || len(s.bases) < count; s.isLittered {
-		err = s.sweep()
-	}
-	if oldest := s.bases[0].name; err == nil && first > 0 && oldest != s.erasedUpTo {
-		if err = s.erase(ctx, oldest); err == nil {
-			s.erasedUpTo = oldest
+		if err == nil && time.Since(s.sweptNamed) > longestSilence {
+			s.sweptNamed, err = time.Now(), s.sweepNamed(ctx)
 		}
+		s.tended, s.hasFailed = time.Now(), err != nil
 	}
-	return first > 0 && end-newest.offset > records, err
+	return len(s.bases) == 0 || retained.first > 0 && retained.end-s.bases[len(s.bases)-1].offset > retained.stride(), err
 }
 
-// survey lists, once, the checkpoints that an earlier run left and that belong to the log.
-func (s *Shelf) survey(ctx context.Context, log changelog.Log) error {
-	if s.isSurveyed {
-		return nil
-	}
-	names, err := s.dir.manifests()
-	if err != nil {
+// tidy removes the checkpoints that are not wanted, and then the chunks that the others do not have.
+func (s *Shelf) tidy(ctx context.Context, log changelog.Log, retained extent) error {
+	if err := s.survey(ctx, log); err != nil {
 		return err
 	}
-	var bases []base
-	for _, name := range names {
-		if s.loaded != "" && name > s.loaded {
-			break // It was passed over, and the chunks that it shares now have another future.
+	if names := s.unwanted(retained); len(names) > 0 {
+		if err := s.remove(ctx, names); err != nil {
+			return err
 		}
-		m, err := s.dir.manifest(name)
-		if err == nil {
-			err = m.Position.Check(ctx, log)
+		for _, name := range names {
+			s.forget(name)
 		}
-		switch {
-		case err == nil, name == s.loaded && errors.Is(err, changelog.ErrGone):
-			bases = append(bases, m.base(name))
-		case !isUseless(err):
+		if err := s.survey(ctx, log); err != nil {
 			return err
 		}
 	}
-	s.bases, s.isSurveyed, s.isLittered = bases, true, true
+	silence := longestSilence
+	if retained.lifetime > 0 {
+		silence = min(silence, time.Duration(retained.lifetime))
+	}
+	if err := s.remove(ctx, s.litter(silence)); err != nil {
+		return err
+	}
+	clear(s.released)
 	return nil
 }
 
-// isUseless tells a checkpoint that will never load from one that cannot be read just now.
-func isUseless(err error) bool {
-	causes := []error{errDamaged, errVersion, store.ErrImage, os.ErrNotExist, changelog.ErrGone, changelog.ErrOtherLog}
-	return slices.ContainsFunc(causes, func(cause error) bool { return errors.Is(err, cause) })
-}
-
-// sweep removes the objects that no checkpoint has, manifests first. It leaves files of other kinds.
-func (s *Shelf) sweep() error {
-	names, err := s.dir.list()
-	for _, prefix := range []string{manifestPrefix, chunkPrefix, partialPrefix} {
-		for _, name := range names {
-			if err == nil && strings.HasPrefix(name, prefix) && !slices.ContainsFunc(s.bases, func(b base) bool { return b.objects[name] }) {
-				err = s.dir.remove(name)
-				delete(s.erased, name)
-			}
+// unwanted names the manifests to remove. Every shelf goes from the oldest, so that all choose the same.
+func (s *Shelf) unwanted(retained extent) (names []string) {
+	var kept []*base
+	for i, b := range s.bases {
+		isNeeded := i == len(s.bases)-1 || b.offset >= retained.first
+		if isNeeded && len(kept) > 0 && i < len(s.bases)-2 {
+			before, after := kept[len(kept)-1], s.bases[i+1]
+			isNeeded = after.time.Sub(before.time) > retained.lifetime.BaseGap() || after.offset-before.offset > retained.stride() || s.age(after.name) < s.linger
+		}
+		if isNeeded {
+			kept = append(kept, b)
+		} else {
+			names = append(names, b.name)
 		}
 	}
-	s.isLittered = err != nil
-	return err
-}
-
-// erase writes the chunks of the oldest checkpoint again, without the values of the rows that it has as deleted.
-func (s *Shelf) erase(ctx context.Context, oldest string) error {
-	m, err := s.dir.manifest(oldest)
-	if err != nil {
-		return err
-	}
-	// No crash may bring back a manifest that needs those rows.
-	if err := s.dir.Sync(); err != nil {
-		return err
-	}
-	for _, t := range m.Position.Tables {
-		for _, c := range m.Tables[t.ID] {
-			if c.deletions() <= s.erased[c.Object] {
-				continue
-			}
-			image, err := s.dir.get(c.Object)
-			var piece store.Piece
-			if err == nil {
-				piece, err = store.ReadPiece(t.Types(), image, c.Deleted, false)
-			}
-			switch {
-			case ctx.Err() != nil:
-				return ctx.Err()
-			case err == nil:
-				if object := piece.AppendImage(beginObject(nil)); !bytes.Equal(object[headerSize:], image) {
-					err = s.dir.put(c.Object, endObject(c.Object, object))
-				}
-			case isUseless(err):
-				// Nothing can load it, so the next checkpoint must not share it.
-				if s.saved, err = nil, s.dir.remove(c.Object); errors.Is(err, os.ErrNotExist) {
-					err = nil
-				}
-			}
-			if err != nil {
-				return err
-			}
-			s.erased[c.Object] = c.deletions()
+	// Another log's are left while someone adds to them: that may be a pipeline which was given this place by mistake.
+	var others []string
+	for name, b := range s.known {
+		if b.standing == useless {
+			names = append(names, name)
+		} else if b.standing != usable {
+			others = append(others, name)
 		}
 	}
-	return s.dir.Sync()
+	if slices.ContainsFunc(others, func(name string) bool { return s.age(name) < s.linger }) {
+		return names
+	}
+	return append(names, others...)
 }
 
-func (c chunk) deletions() (count int) {
-	for _, flags := range c.Deleted {
-		count += bits.OnesCount8(flags)
+// litter names the objects that no checkpoint has, except those of saves that may still be under way.
+func (c *census) litter(silence time.Duration) []string {
+	isUsed := map[string]bool{}
+	for name, b := range c.known {
+		if b.standing == opaque {
+			return nil
+		}
+		isUsed[name] = true
+		for _, chunk := range b.chunks {
+			isUsed[chunk.Value()] = true
+		}
 	}
-	return count
+	var names []string
+	isAlive := map[string]bool{}
+	for name := range c.listing {
+		if id, _ := saveOf(name); !isUsed[name] {
+			names, isAlive[id] = append(names, name), isAlive[id] || c.age(name) <= silence
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		id, _ := saveOf(name)
+		return isAlive[id] && !c.released[name]
+	})
+}
+
+// remove is durable, so that no crash brings back a manifest whose chunks then went.
+func (a Archive) remove(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(writers)
+	for _, name := range names {
+		group.Go(func() error { return a.objects.Remove(ctx, name) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return a.objects.Sync()
 }

@@ -2,34 +2,62 @@
 // precedes it.
 //
 // A checkpoint is a manifest and the chunks that it lists. Each is an object, and later checkpoints share the chunks
-// that have not changed. A chunk is written again only to erase deleted rows. The manifest is written last, so a
-// checkpoint is whole or absent.
+// that have not changed. The manifest is written last, so a checkpoint is whole or absent.
+//
+// Any number of aggregators use one archive without a lock, and any may be killed or stall at any point:
+//
+//   - No name is used twice, so nobody overwrites another's checkpoint.
+//   - A chunk is written again only to erase deleted rows, and says which it lacks. So whatever has become of the
+//     archive, a reader gets the rows of its manifest or an error.
+//   - A new checkpoint shares chunks with one other, its parent. Its writer puts the manifest, and then looks whether
+//     the parent is still there. Whoever removes a manifest then looks at the others, before it touches a chunk. So
+//     either the remover sees the new manifest, or the writer sees that the parent is gone and writes every chunk anew.
+//   - A chunk that no manifest has had is left alone while its save shows signs of life.
 package checkpoint
 
 import (
-	"errors"
+	"crypto/rand"
+	"encoding/json"
 	"fmt"
-	"os"
+	"regexp"
 	"slices"
-	"syscall"
+	"strconv"
 
-	"daybreak/aggregator/internal/store"
 	"daybreak/changelog"
 	"daybreak/internal/frame"
 )
 
+// An object's name is one of these, the ID of the save that first wrote it and, for a chunk, a suffix. The ID is a
+// number and a random word. The number is the position's offset, or more if that is what puts it after all the others.
 const (
 	manifestPrefix = "manifest-"
 	chunkPrefix    = "chunk-"
-	partialPrefix  = "partial-"
 )
 
-func manifestName(number uint64) string { return fmt.Sprintf("%s%020d", manifestPrefix, number) }
+var objectName = regexp.MustCompile(`^(?:manifest|chunk)-((\d{20})-[A-Z2-7]{16})[\w.-]*$`)
+
+func newSaveID(number uint64) string { return fmt.Sprintf("%020d-%s", number, rand.Text()[:16]) }
+
+// saveOf returns "" for an object that is none of a checkpoint's.
+func saveOf(name string) (id string, number uint64) {
+	parts := objectName.FindStringSubmatch(name)
+	if parts == nil {
+		return "", 0
+	}
+	number, _ = strconv.ParseUint(parts[2], 10, 64)
+	return parts[1], number
+}
+
+func isManifest(name string) bool {
+	id, _ := saveOf(name)
+	return id != "" && name == manifestPrefix+id
+}
 
 type manifest struct {
 	Position *changelog.Position
 	// Tables leaves out those of Position whose rows the aggregator lacked.
-	Tables map[frame.TableID][]chunk
+	Tables      map[frame.TableID][]chunk
+	Definitions definitions `json:",omitzero"`
 }
 
 type chunk struct {
@@ -40,74 +68,36 @@ type chunk struct {
 	Open    bool   `json:",omitempty"`
 }
 
-// Shelf is a place for one aggregator's checkpoints. It is for one goroutine at a time.
-type Shelf struct {
-	dir directory
-	// number is the highest that a manifest has.
-	number uint64
-	// loaded names the manifest that Load used. saved has the chunks of the checkpoint that was last saved or loaded.
-	loaded string
-	saved  map[store.PieceID]chunk
-	// bases are the checkpoints that are kept, oldest first, once isSurveyed. isLittered says that there are other objects.
-	bases                  []base
-	isSurveyed, isLittered bool
-	// erased counts the deleted rows whose values a chunk is known to lack. erasedUpTo names a manifest that has no others.
-	erased     map[string]int
-	erasedUpTo string
+// definitions is a chunk that has the first records of the log's stream of that name, for those who have no log.
+type definitions struct {
+	Object  string
+	Records int64
 }
 
-// ErrInUse means that another aggregator keeps its checkpoints in the directory.
-var ErrInUse = errors.New("another aggregator keeps its checkpoints there")
-
-// Open creates the directory if need be, and holds it until Close.
-func Open(dir string) (*Shelf, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
+func parseManifest(text []byte) (*manifest, error) {
+	m := new(manifest)
+	if err := json.Unmarshal(text, m); err != nil || m.Position == nil || m.Position.Mark == nil || m.Position.Catalog == nil || len(m.Position.Partitions) == 0 {
+		return nil, errDamaged
 	}
-	file, err := os.Open(dir)
-	if err != nil {
-		return nil, err
+	for _, t := range m.Position.Tables {
+		if t == nil || slices.ContainsFunc(t.Key, func(column int) bool { return column < 0 || column >= len(t.Columns) }) {
+			return nil, errDamaged
+		}
 	}
-	if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-		err = ErrInUse
+	if slices.ContainsFunc(m.chunks(), func(name string) bool { return !objectName.MatchString(name) }) {
+		return nil, errDamaged
 	}
-	s := &Shelf{dir: directory{file}, erased: map[string]int{}}
-	var names []string
-	if err == nil {
-		names, err = s.dir.manifests()
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", dir, err), file.Close())
-	}
-	if len(names) > 0 {
-		s.number, _ = manifestNumber(names[len(names)-1])
-	}
-	return s, nil
+	return m, nil
 }
 
-// Close lets another aggregator use the directory.
-func (s *Shelf) Close() error { return s.dir.Close() }
-
-func manifestNumber(name string) (number uint64, ok bool) {
-	_, err := fmt.Sscanf(name, manifestPrefix+"%d", &number)
-	return number, err == nil && name == manifestName(number)
-}
-
-// manifests returns their names, oldest first.
-func (d directory) manifests() ([]string, error) {
-	names, err := d.list()
-	return slices.DeleteFunc(names, func(name string) bool {
-		_, ok := manifestNumber(name)
-		return !ok
-	}), err
-}
-
-// objects returns the names of the checkpoint's objects, given the manifest's own.
-func (m *manifest) objects(name string) map[string]bool {
-	names := map[string]bool{name: true}
+// chunks returns their names.
+func (m *manifest) chunks() (names []string) {
+	if m.Definitions.Object != "" {
+		names = append(names, m.Definitions.Object)
+	}
 	for _, chunks := range m.Tables {
 		for _, c := range chunks {
-			names[c.Object] = true
+			names = append(names, c.Object)
 		}
 	}
 	return names

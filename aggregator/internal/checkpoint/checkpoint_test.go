@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -72,27 +73,29 @@ func must(t testing.TB, err error) {
 // scene is a table, a log for it, and a shelf.
 type scene struct {
 	*testing.T
-	dir    string
-	log    changelog.Log
-	writer *changelog.Writer
-	events chan changelog.Event
-	shelf  *Shelf
-	table  *store.Table
-	ids    []int64
-	lsn    frame.LSN
+	dir        string
+	log        changelog.Log
+	writer     *changelog.Writer
+	events     chan changelog.Event
+	archive    Archive
+	shelf      *Shelf
+	table      *store.Table
+	ids        []int64
+	lsn        frame.LSN
+	time, step time.Duration
 }
 
 func newScene(t *testing.T) *scene {
 	log, err := filelog.Open(t.TempDir())
 	must(t, err)
-	s := &scene{T: t, dir: filepath.Join(t.TempDir(), "checkpoints"), log: log, events: make(chan changelog.Event), table: store.NewTable(shape.Types(), shape.Key)}
+	s := &scene{T: t, step: time.Hour, dir: filepath.Join(t.TempDir(), "checkpoints"), log: log, events: make(chan changelog.Event), table: store.NewTable(shape.Types(), shape.Key)}
 	s.writer, err = changelog.OpenWriter(t.Context(), log)
 	must(t, err)
 	must(t, s.writer.Write(t.Context(), shape, &frame.CopyEnd{Table: 1}, &frame.Catalog{Database: t.Name(), Relations: []frame.Relation{{Own: 1}}}))
 	go func() { _ = changelog.Follow(t.Context(), log, s.events) }()
-	s.shelf, err = Open(s.dir)
-	must(t, err)
-	t.Cleanup(func() { must(t, errors.Join(s.shelf.Close(), log.Close())) })
+	s.archive = Directory(s.dir)
+	s.shelf = s.archive.Shelf()
+	t.Cleanup(func() { must(t, log.Close()) })
 	return s
 }
 
@@ -112,21 +115,26 @@ func (s *scene) change(inserts, deletes int) {
 	s.table.Settle()
 }
 
-func (s *scene) save(snapshot *store.Snapshot) error {
+func (s *scene) save(snapshot *store.Snapshot) error { return s.saveAt(s.shelf, s.mark(), snapshot) }
+
+func (s *scene) saveAt(shelf *Shelf, at *changelog.Position, snapshot *store.Snapshot) error {
+	return shelf.Save(s.Context(), s.log, at, map[frame.TableID]*store.Snapshot{1: snapshot})
+}
+
+// mark writes one, a step after the last.
+func (s *scene) mark() *changelog.Position {
 	s.lsn++
-	must(s, s.writer.Write(s.Context(), &frame.Mark{LSN: s.lsn, Time: int64(s.lsn) * time.Hour.Microseconds(), Last: frame.LSN(rand.Uint64())}))
+	s.time += s.step
+	must(s, s.writer.Write(s.Context(), &frame.Mark{LSN: s.lsn, Time: s.time.Microseconds(), Last: frame.LSN(rand.Uint64())}))
 	for {
 		if commit, ok := (<-s.events).(*changelog.Commit); ok {
-			return s.shelf.Save(s.Context(), s.log, commit.Position, map[frame.TableID]*store.Snapshot{1: snapshot})
+			return commit.Position
 		}
 	}
 }
 
 func (s *scene) reopen(log changelog.Log, room int64) *Loaded {
-	must(s, s.shelf.Close())
-	var err error
-	s.shelf, err = Open(s.dir)
-	must(s, err)
+	s.shelf = s.archive.Shelf()
 	loaded, err := s.shelf.Load(s.Context(), log, room, slog.New(slog.DiscardHandler))
 	must(s, err)
 	return loaded
@@ -232,7 +240,7 @@ func TestFailedSaveLeavesTheLast(t *testing.T) {
 	first := s.table.Snapshot()
 	must(t, s.save(first))
 	s.change(100, 0)
-	must(t, os.Mkdir(filepath.Join(s.dir, manifestName(2)), 0o700))
+	s.intercept(s.shelf, "put "+manifestPrefix, func() error { return syscall.EIO })
 	if err := s.save(s.table.Snapshot()); err == nil || len(s.files("")) != 2 {
 		t.Fatalf("got %v, and the files %q", err, s.files(""))
 	}
@@ -250,9 +258,6 @@ func TestWhatDoesNotBelongIsNotLoaded(t *testing.T) {
 	if loaded := s.reopen(s.log, 100); len(loaded.Tables) != 0 {
 		t.Error("a table was loaded that does not fit")
 	}
-	if _, err := Open(s.dir); !errors.Is(err, ErrInUse) {
-		t.Errorf("a second aggregator got %v", err)
-	}
 }
 
 // FuzzDecode goes behind the checksum, which no mutation would pass. What is accepted must be readable.
@@ -260,7 +265,7 @@ func FuzzDecode(f *testing.F) {
 	table := store.NewTable(shape.Types(), shape.Key)
 	table.Insert(rowsWith(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 300, 303, 306, 309, 312))
 	table.Commit()
-	f.Add(table.Snapshot().Pieces()[0].AppendImage(nil), []byte{5}, true)
+	f.Add(table.Snapshot().Pieces()[0].AppendImage(make([]byte, 8)), []byte{5}, true)
 	f.Add([]byte(`{"Position":{"Tables":[{"ID":1,"Columns":[{}],"Key":[0]}]},"Tables":{"1":[{"Object":"chunk-A","Size":1}]}}`), []byte{}, false)
 	f.Add(endObject("", beginObject(nil)), []byte{}, false)
 	f.Fuzz(func(t *testing.T, data, deleted []byte, isOpen bool) {
@@ -268,9 +273,9 @@ func FuzzDecode(f *testing.F) {
 			t.Error("an object was accepted that is not as it would be written")
 		}
 		if m, err := parseManifest(data); err == nil {
-			m.fitting(1)
+			Archive{}.opened("", m).fitting(m.Position.Tables, 1)
 		}
-		if piece, err := store.ReadPiece(shape.Types(), data, deleted, isOpen); err == nil {
+		if piece, err := (chunk{Deleted: deleted, Open: isOpen}).piece(shape.Types(), data); err == nil {
 			s := store.Restore(shape.Types(), shape.Key, []store.Piece{piece}).Snapshot()
 			if rows := contents(s); len(rows) != s.Rows {
 				t.Errorf("%d rows were read, of %d", len(rows), s.Rows)

@@ -3,13 +3,11 @@ package checkpoint
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
-	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,100 +16,99 @@ import (
 	"daybreak/internal/frame"
 )
 
+// readers is how many chunks are read at a time. One connection to a cloud's store brings well under 100 MB/s.
+const readers = 32
+
+// Checkpoint is one whose manifest has been read. It is safe for concurrent use.
+type Checkpoint struct {
+	archive  Archive
+	name     string
+	manifest *manifest
+}
+
+func (a Archive) opened(name string, m *manifest) *Checkpoint { return &Checkpoint{a, name, m} }
+
+// Position is where it was taken. The log may no longer have that.
+func (c *Checkpoint) Position() *changelog.Position { return c.manifest.Position }
+
+// Size returns the bytes of a table's chunks, and false if the table was not saved.
+func (c *Checkpoint) Size(id frame.TableID) (size int64, isSaved bool) {
+	chunks, isSaved := c.manifest.Tables[id]
+	for _, chunk := range chunks {
+		size += chunk.Size
+	}
+	return size, isSaved
+}
+
 // Loaded is a checkpoint in memory.
 type Loaded struct {
 	Position *changelog.Position
-	// Tables leaves out those of Position that were not saved, or that do not fit.
+	// Tables leaves out those of Position that were not saved, or not asked for, or that do not fit.
 	Tables map[frame.TableID]*store.Table
 	saved  map[store.PieceID]chunk
 }
 
-// Load returns the newest checkpoint that is sound and that the log can carry on from, or nil. It warns of those that
-// it passes over, and loads at most room bytes.
-func (s *Shelf) Load(ctx context.Context, log changelog.Log, room int64, logger *slog.Logger) (*Loaded, error) {
-	names, err := s.dir.manifests()
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range slices.Backward(names) {
-		var loaded *Loaded
-		m, err := s.dir.manifest(name)
-		if err == nil {
-			err = m.Position.Check(ctx, log)
-		}
-		if err == nil {
-			loaded, err = s.dir.load(ctx, m, room)
-		}
-		switch {
-		case ctx.Err() != nil:
-			return nil, ctx.Err()
-		case err == nil:
-			s.loaded, s.saved = name, loaded.saved
-			return loaded, nil
-		}
-		logger.Warn("a checkpoint cannot be used", "directory", s.dir.Name(), "manifest", name, "cause", err)
-		if errors.Is(err, changelog.ErrGone) {
-			break // Those before it are gone too.
-		}
-	}
-	return nil, nil
+// Load loads as many tables as fit in room bytes, from the smallest up.
+func (c *Checkpoint) Load(ctx context.Context, room int64) (*Loaded, error) {
+	return c.LoadTables(ctx, c.Position().Tables, room)
 }
 
-func (d directory) manifest(name string) (*manifest, error) {
-	text, err := d.get(name)
-	if err != nil {
-		return nil, err
-	}
-	return parseManifest(text)
-}
-
-func parseManifest(text []byte) (*manifest, error) {
-	m := new(manifest)
-	if err := json.Unmarshal(text, m); err != nil || m.Position == nil || m.Position.Mark == nil || m.Position.Catalog == nil || len(m.Position.Partitions) == 0 {
-		return nil, errDamaged
-	}
-	for _, t := range m.Position.Tables {
-		if t == nil || slices.ContainsFunc(t.Key, func(column int) bool { return column < 0 || column >= len(t.Columns) }) {
-			return nil, errDamaged
-		}
-	}
-	return m, nil
-}
-
-func (d directory) load(ctx context.Context, m *manifest, room int64) (*Loaded, error) {
-	loaded := &Loaded{Position: m.Position, Tables: map[frame.TableID]*store.Table{}, saved: map[store.PieceID]chunk{}}
+// LoadTables is Load for some of the position's tables.
+func (c *Checkpoint) LoadTables(ctx context.Context, tables []*frame.Table, room int64) (*Loaded, error) {
+	loaded := &Loaded{Position: c.Position(), Tables: map[frame.TableID]*store.Table{}, saved: map[store.PieceID]chunk{}}
 	var mu sync.Mutex
-	// A table's index takes one core, so the largest is read first, and the others while that is built.
 	var indexing sync.WaitGroup
-	defer indexing.Wait()
-	for _, t := range slices.Backward(m.fitting(room)) {
-		chunks := m.Tables[t.ID]
-		pieces, err := d.readPieces(ctx, t, chunks)
-		if err != nil {
-			return nil, err
-		}
-		for i, piece := range pieces {
-			loaded.saved[piece.ID()] = chunk{Object: chunks[i].Object, Size: chunks[i].Size}
-		}
-		indexing.Go(func() {
-			table := store.Restore(t.Types(), t.Key, pieces)
+	group, reading := errgroup.WithContext(ctx)
+	group.SetLimit(readers)
+	// A table's index takes one core, so the largest is read first, and the others while that is built.
+	for _, t := range slices.Backward(c.fitting(tables, room)) {
+		chunks, types := c.manifest.Tables[t.ID], t.Types()
+		pieces := make([]store.Piece, len(chunks))
+		restore := func() {
+			table := store.Restore(types, t.Key, pieces)
 			mu.Lock()
 			defer mu.Unlock()
 			loaded.Tables[t.ID] = table
-		})
+			for i, piece := range pieces {
+				loaded.saved[piece.ID()] = chunk{Object: chunks[i].Object, Size: chunks[i].Size}
+			}
+		}
+		if len(chunks) == 0 {
+			restore()
+		}
+		var read atomic.Int64
+		for i, chunk := range chunks {
+			group.Go(func() error {
+				if err := reading.Err(); err != nil {
+					return err
+				}
+				payload, err := c.archive.get(reading, chunk.Object)
+				if err == nil {
+					pieces[i], err = chunk.piece(types, payload)
+				}
+				if err != nil {
+					return chunkError{chunk.Object, err}
+				}
+				if read.Add(1) == int64(len(chunks)) {
+					indexing.Go(restore)
+				}
+				return nil
+			})
+		}
+	}
+	err := group.Wait()
+	if indexing.Wait(); err != nil {
+		return nil, err
 	}
 	return loaded, nil
 }
 
 // fitting returns as many saved tables as there is room for, from the smallest up.
-func (m *manifest) fitting(room int64) (tables []*frame.Table) {
+func (c *Checkpoint) fitting(wanted []*frame.Table, room int64) (tables []*frame.Table) {
 	sizes := map[frame.TableID]int64{}
-	for _, t := range m.Position.Tables {
-		if chunks, ok := m.Tables[t.ID]; ok {
-			tables = append(tables, t)
-			for _, c := range chunks {
-				sizes[t.ID] += c.Size
-			}
+	for _, t := range wanted {
+		if size, isSaved := c.Size(t.ID); isSaved {
+			tables, sizes[t.ID] = append(tables, t), size
 		}
 	}
 	slices.SortFunc(tables, func(a, b *frame.Table) int { return cmp.Compare(sizes[a.ID], sizes[b.ID]) })
@@ -123,24 +120,29 @@ func (m *manifest) fitting(room int64) (tables []*frame.Table) {
 	return tables
 }
 
-func (d directory) readPieces(ctx context.Context, t *frame.Table, chunks []chunk) ([]store.Piece, error) {
-	pieces, types := make([]store.Piece, len(chunks)), t.Types()
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(2 * runtime.GOMAXPROCS(0))
-	for i, c := range chunks {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			image, err := d.get(c.Object)
-			if err != nil {
-				return err
-			}
-			if pieces[i], err = store.ReadPiece(types, image, c.Deleted, c.Open); err != nil {
-				return fmt.Errorf("%s: %w", c.Object, err)
-			}
-			return nil
-		})
+type chunkError struct {
+	name  string
+	cause error
+}
+
+func (e chunkError) Error() string { return fmt.Sprintf("%s: %v", e.name, e.cause) }
+func (e chunkError) Unwrap() error { return e.cause }
+
+// unsound has the objects that were found to be of no use, and why.
+type unsound map[string]error
+
+// load spares a checkpoint the attempt if it shares a chunk that has failed another.
+func (u unsound) load(ctx context.Context, c *Checkpoint, room int64) (*Loaded, error) {
+	for _, name := range c.manifest.chunks() {
+		if u[name] != nil {
+			return nil, u[name]
+		}
 	}
-	return pieces, group.Wait()
+	loaded, err := c.Load(ctx, room)
+	if failed, ok := errors.AsType[chunkError](err); errors.Is(err, errErased) {
+		u[c.name] = err
+	} else if ok && isUseless(err) {
+		u[failed.name] = err
+	}
+	return loaded, err
 }

@@ -1,87 +1,109 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
+	"daybreak/aggregator/internal/objectstore"
 	"daybreak/aggregator/internal/store"
 	"daybreak/changelog"
 	"daybreak/internal/frame"
 )
 
-// A named checkpoint is a directory under this one, with all its chunks. No shelf looks there, so it is kept for good.
-const namedDirectory = "named"
+// A named checkpoint is an archive under this one, with one manifest and all its chunks. It is kept for good.
+const namedFolder = "named"
 
-func (a Archive) named(name string) string { return filepath.Join(string(a), namedDirectory, name) }
+func (a Archive) named(name string) Archive { return a.Under(namedFolder).Under(name) }
 
 // CheckFree returns an error if a checkpoint has the name.
-func (a Archive) CheckFree(name string) error {
-	if _, err := os.Stat(a.named(name)); err == nil {
+func (a Archive) CheckFree(ctx context.Context, name string) error { return a.checkFree(ctx, name, "") }
+
+func (a Archive) checkFree(ctx context.Context, name, own string) error {
+	manifests, err := a.named(name).manifests(ctx)
+	if slices.ContainsFunc(manifests, func(manifest string) bool { return manifest != own }) {
 		return fmt.Errorf("a checkpoint is already named %s: choose another name, or remove %s", name, a.named(name))
 	}
-	return nil
+	return err
 }
 
-// Keep writes a checkpoint under a name, whole or not at all.
+// Keep writes a checkpoint under a name, whole or not at all. Of two that want a name at once, at most one gets it.
 func (a Archive) Keep(ctx context.Context, name string, at *changelog.Position, tables map[frame.TableID]*store.Snapshot) error {
-	// One that was killed may have left rows that nothing else would remove. The shelf's lock says that it is over.
-	partial := a.named(".partial")
-	shelf, err := Open(partial)
-	if errors.Is(err, ErrInUse) {
-		return errors.New("another replay is writing a named checkpoint there: try again when it has ended")
-	} else if err != nil {
+	if err := a.CheckFree(ctx, name); err != nil {
 		return err
 	}
-	defer shelf.Close()
-	shelf.number = 0
-	if err := errors.Join(shelf.sweep(), a.CheckFree(name)); err != nil {
-		return err
+	d := a.named(name).newDraft(1, at, parent{})
+	err := d.write(ctx, tables)
+	if err == nil {
+		err = a.checkFree(ctx, name, d.name)
 	}
-	if err := shelf.save(ctx, at, tables); err != nil {
-		return err
+	if err == nil {
+		return nil
 	}
-	if err := os.Rename(partial, a.named(name)); err != nil {
-		return err
+	cleaning := context.WithoutCancel(ctx)
+	if undone := d.archive.remove(cleaning, []string{d.name}); undone != nil {
+		return errors.Join(err, undone)
 	}
-	for _, parent := range []Archive{Archive(a.named("")), a} {
-		dir, err := parent.open()
-		if err == nil {
-			err = errors.Join(dir.Sync(), dir.Close())
+	return errors.Join(err, d.archive.remove(cleaning, d.written))
+}
+
+// sweepNamed removes what a Keep that was killed has left.
+func (s *Shelf) sweepNamed(ctx context.Context) error {
+	folders, err := s.Under(namedFolder).objects.List(ctx, "")
+	for _, folder := range folders {
+		if !folder.IsFolder {
+			continue
 		}
+		named := s.named(folder.Name)
+		entries, err := named.objects.List(ctx, "")
 		if err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// Named returns the position of a named checkpoint, which the log may no longer have, and a function that loads it.
-func (a Archive) Named(name string) (*changelog.Position, func(ctx context.Context, room int64) (*Loaded, error), error) {
-	dir, err := Archive(a.named(name)).open()
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil, a.unknown(name)
-	} else if err != nil {
-		return nil, nil, err
-	}
-	defer dir.Close() // Reading needs only its name.
-	m, err := dir.manifest(manifestName(1))
-	if err != nil {
-		return nil, nil, fmt.Errorf("checkpoint %s: %w", name, err)
-	}
-	return m.Position, func(ctx context.Context, room int64) (*Loaded, error) { return dir.load(ctx, m, room) }, nil
-}
-
-func (a Archive) unknown(name string) error {
-	names := []string{"none"}
-	if paths, _ := filepath.Glob(a.named("[^.]*")); len(paths) > 0 {
-		names = nil
-		for _, path := range paths {
-			names = append(names, filepath.Base(path))
+		c := census{listing: map[string]time.Time{}, now: s.now}
+		for _, entry := range entries {
+			id, _ := saveOf(entry.Name)
+			_, isWhole := slices.BinarySearchFunc(entries, manifestPrefix+id, func(e objectstore.Entry, name string) int { return strings.Compare(e.Name, name) })
+			if id != "" && !isWhole {
+				c.listing[entry.Name] = entry.Written
+			}
+		}
+		if err := named.remove(ctx, c.litter(longestSilence)); err != nil {
+			return err
 		}
 	}
-	return fmt.Errorf("%q is not an LSN, a time, an offset or the name of a checkpoint in %s, which has %s", name, a, strings.Join(names, ", "))
+	return err
+}
+
+// Named returns the checkpoint that was kept under a name.
+func (a Archive) Named(ctx context.Context, name string) (*Checkpoint, error) {
+	named := a.named(name)
+	manifests, err := named.manifests(ctx)
+	if err != nil {
+		return nil, err
+	} else if len(manifests) == 0 {
+		return nil, a.unknown(ctx, name)
+	}
+	m, err := named.manifest(ctx, manifests[0])
+	if err != nil {
+		return nil, fmt.Errorf("checkpoint %s: %w", name, err)
+	}
+	return named.opened(manifests[0], m), nil
+}
+
+func (a Archive) unknown(ctx context.Context, name string) error {
+	folders, err := a.Under(namedFolder).objects.List(ctx, "")
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, folder := range folders {
+		if manifests, _ := a.named(folder.Name).manifests(ctx); len(manifests) > 0 {
+			names = append(names, folder.Name)
+		}
+	}
+	return fmt.Errorf("%q is not an LSN, a time, an offset or the name of a checkpoint in %s, which has %s", name, a, cmp.Or(strings.Join(names, ", "), "none"))
 }

@@ -5,14 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"os"
-	"path/filepath"
+	"io/fs"
+	"slices"
+
+	"daybreak/aggregator/internal/store"
+	"daybreak/internal/sqltype"
 )
 
 // An object is a header, a payload and a checksum. The header's size keeps the payload aligned.
 const (
 	magic        = "daybck"
-	version      = 1
+	version      = 2
 	headerSize   = 8
 	checksumSize = 4
 )
@@ -22,7 +25,13 @@ var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 	errDamaged = errors.New("it is damaged")
 	errVersion = errors.New("it cannot be read")
+	errErased  = errors.New("rows that the checkpoint has were erased from it, since retention has passed them")
 )
+
+// isUseless tells an object that will never load from one that cannot be read just now.
+func isUseless(err error) bool {
+	return slices.ContainsFunc([]error{errDamaged, errErased, store.ErrImage, fs.ErrNotExist}, func(cause error) bool { return errors.Is(err, cause) })
+}
 
 // beginObject returns a header, in b's memory, for the caller to append a payload to.
 func beginObject(b []byte) []byte { return le.AppendUint16(append(b[:0], magic...), version) }
@@ -37,45 +46,49 @@ func checksum(name string, b []byte) uint32 {
 func payloadOf(name string, object []byte) ([]byte, error) {
 	end := len(object) - checksumSize
 	if end < headerSize || string(object[:len(magic)]) != magic || le.Uint32(object[end:]) != checksum(name, object[:end]) {
-		return nil, fmt.Errorf("%s: %w", name, errDamaged)
+		return nil, errDamaged
 	}
 	if found := le.Uint16(object[len(magic):]); found != version {
-		return nil, fmt.Errorf("%s has format version %d and this daybreak reads version %d: %w", name, found, version, errVersion)
+		return nil, fmt.Errorf("it has format version %d and this daybreak reads version %d: %w", found, version, errVersion)
 	}
 	return object[headerSize:end], nil
 }
 
-// directory keeps named objects.
-type directory struct{ *os.File }
+// chunkObject returns, in b's memory, a bitmap of the rows whose values are left out, and the piece's image.
+func chunkObject(b []byte, name string, piece store.Piece) []byte {
+	erased := piece.Deleted()
+	b = append(le.AppendUint64(beginObject(b), uint64(len(erased))), erased...)
+	return endObject(name, piece.AppendImage(append(b, make([]byte, -len(erased)&7)...)))
+}
 
-func (d directory) get(name string) ([]byte, error) {
-	object, err := os.ReadFile(filepath.Join(d.Name(), filepath.Base(name)))
+func splitChunk(payload []byte) (erased, image []byte, err error) {
+	if len(payload) < 8 || len(payload)%8 != 0 || le.Uint64(payload) > uint64(len(payload)-8) {
+		return nil, nil, errDamaged
+	}
+	size, rest := int(le.Uint64(payload)), payload[8:]
+	return rest[:size], rest[size+-size&7:], nil
+}
+
+// piece returns the chunk as its manifest has it, in the payload's memory.
+func (c chunk) piece(types []sqltype.Type, payload []byte) (store.Piece, error) {
+	erased, image, err := splitChunk(payload)
 	if err != nil {
-		return nil, err
+		return store.Piece{}, err
+	} else if !covers(c.Deleted, erased) {
+		return store.Piece{}, errErased
 	}
-	return payloadOf(name, object)
+	return store.ReadPiece(types, image, c.Deleted, c.Open)
 }
 
-// put makes an object appear whole or not at all. Its name is durable after Sync.
-func (d directory) put(name string, object []byte) error {
-	file, err := os.CreateTemp(d.Name(), partialPrefix)
-	if err != nil {
-		return err
+// covers reports whether a bitmap has all the bits of another.
+func covers(bitmap, other []byte) bool {
+	for i, flags := range other {
+		if i < len(bitmap) {
+			flags &^= bitmap[i]
+		}
+		if flags != 0 {
+			return false
+		}
 	}
-	_, err = file.Write(object)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return os.Rename(file.Name(), filepath.Join(d.Name(), name))
+	return true
 }
-
-// list returns the names in order.
-func (d directory) list() (names []string, err error) {
-	entries, err := os.ReadDir(d.Name())
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	return names, err
-}
-
-func (d directory) remove(name string) error { return os.Remove(filepath.Join(d.Name(), name)) }

@@ -3,31 +3,44 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"daybreak/aggregator/internal/checkpoint"
+	"daybreak/aggregator/internal/objectstore"
 	"daybreak/aggregator/internal/store"
 	"daybreak/changelog"
 	"daybreak/internal/frame"
 )
 
-// checkpointPeriod bounds how much of the log a restart reads. A new catalog is saved sooner, since it may end a copy.
-const checkpointPeriod = time.Minute
+// What a store that is slow or away can cost the pipeline.
+const (
+	// loadPatience delays a start, if the only other way to the tables is to have the source copied again.
+	loadPatience = time.Minute
+	// basePatience delays catching up, and stopPatience a stop.
+	basePatience = 5 * time.Second
+	stopPatience = 20 * time.Second
+	// retryPause follows a checkpoint that failed.
+	retryPause = time.Minute
+)
 
 // checkpoints saves the engine's states in the background.
 type checkpoints struct {
 	shelf *checkpoint.Shelf
-	// last is the position that was last saved or loaded, or nil.
-	last *changelog.Position
+	// last is the position that was last saved or loaded, or nil, and revision that of the definitions saved with it.
+	last     *changelog.Position
+	revision int64
 	// passing takes states that the writer passes as it catches up. The rest is the writer's: the time of the last,
-	// and how much later the next is due.
+	// how much later the next is due, and whether the saver has kept it waiting in vain.
 	passing     chan *State
 	passed, gap int64
+	isStuck     bool
 }
 
-// KeepCheckpoints has Run start from the shelf's newest checkpoint, and add to them.
-func (e *Engine) KeepCheckpoints(shelf *checkpoint.Shelf) {
-	e.checkpoints.shelf, e.checkpoints.passing = shelf, make(chan *State)
+// KeepCheckpoints has Run start from the archive's newest checkpoint, and add to them. Engines that read the same
+// partitions of a log may share one.
+func (e *Engine) KeepCheckpoints(archive checkpoint.Archive) {
+	e.checkpoints.shelf, e.checkpoints.passing = archive.Shelf(), make(chan *State)
 }
 
 // leaveBase has a state saved now and then while the engine catches up and publishes none. A replay needs bases in the
@@ -38,18 +51,27 @@ func (e *Engine) leaveBase(ctx context.Context) {
 		return
 	}
 	if c.passed == 0 {
-		c.passed, c.gap = s.mark.Time, max(e.log.Lifetime().BaseGap()/2, checkpointPeriod).Microseconds()
+		c.passed, c.gap = s.mark.Time, max(e.log.Lifetime().BaseGap()/2, time.Minute).Microseconds()
 	}
 	if s.mark.Time-c.passed < c.gap {
 		return
 	}
-	base := &State{mark: s.mark, position: s.position, tables: map[frame.TableID]reading{}}
+	base := &State{mark: s.mark, position: s.position, views: e.views.served, tables: map[frame.TableID]reading{}}
 	for id, t := range e.tables {
 		base.tables[id] = reading{t.Snapshot(), t.broken}
 	}
+	var impatient <-chan time.Time
+	if c.isStuck {
+		impatient = time.After(time.Millisecond)
+	} else if c.shelf.IsRemote() {
+		impatient = time.After(basePatience)
+	}
+	c.passed = s.mark.Time
 	select {
 	case c.passing <- base:
-		c.passed = s.mark.Time
+		c.isStuck = false
+	case <-impatient:
+		c.isStuck = true
 	case <-ctx.Done():
 	}
 }
@@ -60,7 +82,7 @@ func (e *Engine) restore(ctx context.Context) error {
 		return nil
 	}
 	began := time.Now()
-	loaded, err := e.checkpoints.shelf.Load(ctx, e.log, e.tableRoom(), e.logger)
+	loaded, err := e.loadPatiently(ctx)
 	if err != nil || loaded == nil {
 		return err
 	}
@@ -70,10 +92,34 @@ func (e *Engine) restore(ctx context.Context) error {
 	return nil
 }
 
+func (e *Engine) loadPatiently(ctx context.Context) (*checkpoint.Loaded, error) {
+	for began := time.Now(); ; {
+		loaded, away := e.checkpoints.shelf.Load(ctx, e.log, e.tableRoom(), e.logger)
+		if !errors.Is(away, objectstore.ErrAway) {
+			return loaded, away
+		}
+		if first, _, err := e.log.Partitions()[0].Bounds(ctx); err != nil || first == 0 || time.Since(began) > loadPatience {
+			e.logger.Warn("starting without a checkpoint", "cause", away)
+			return nil, err
+		}
+		e.logger.Warn("waiting for the checkpoints, since the log's start is gone", "cause", away)
+		select {
+		case <-time.After(3 * time.Second):
+		case <-ctx.Done():
+		}
+	}
+}
+
 // keepSaving saves checkpoints until ctx ends, and then a last one. A failure costs only time at the next start.
 func (e *Engine) keepSaving(ctx context.Context, writerDone <-chan struct{}) {
-	if e.checkpoints.shelf == nil {
+	c := &e.checkpoints
+	if c.shelf == nil {
 		return
+	}
+	saving, giveUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer giveUp()
+	if c.shelf.IsRemote() {
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(stopPatience, giveUp) })()
 	}
 	const soon = time.Second
 	var warned time.Time
@@ -81,29 +127,34 @@ func (e *Engine) keepSaving(ctx context.Context, writerDone <-chan struct{}) {
 		var s *State
 		select {
 		case <-time.After(pause):
-		case s = <-e.checkpoints.passing:
+		case s = <-c.passing:
 		case <-writerDone:
 			stopping = true
 		}
 		began := time.Now()
-		isDue, err := e.checkpoints.shelf.Tend(ctx, e.log)
-		if err != nil && ctx.Err() == nil && time.Since(warned) > checkpointPeriod {
+		isDue, err := c.shelf.Tend(ctx, e.log)
+		if err != nil && ctx.Err() == nil && time.Since(warned) > retryPause {
 			e.logger.Warn("old checkpoints cannot be removed", "cause", err)
 			warned = time.Now()
 		}
-		isDue = isDue || s != nil
-		s, last := cmp.Or(s, e.state.Load()), e.checkpoints.last
-		isDue = isDue || stopping || last == nil || time.Since(saved) >= min(checkpointPeriod, e.log.Lifetime().BaseGap()/2)
+		isDue = isDue || s != nil || stopping || time.Since(saved) >= checkpoint.Period(e.log)
+		s = cmp.Or(s, e.state.Load())
 		// Copies that were asked for are worth waiting for.
-		if pause = soon; s.position == nil || s.position == last || len(s.lacking) > 0 || !isDue && last.Catalog == s.position.Catalog {
+		if pause = soon; s.position == nil || len(s.lacking) > 0 || !c.wants(s, isDue) {
 			continue
 		}
-		if err := e.save(context.WithoutCancel(ctx), s); err != nil {
+		if err := e.save(saving, s); err != nil {
 			e.logger.Warn("a checkpoint could not be written, so a restart will read more of the log", "cause", err)
-			pause = checkpointPeriod
+			pause = retryPause
 		}
-		saved, pause = time.Now(), max(pause, min(4*time.Since(began), checkpointPeriod))
+		saved, pause = time.Now(), max(pause, min(4*time.Since(began), retryPause))
 	}
+}
+
+// wants reports whether a state calls for a checkpoint. A new catalog may end a copy, and a new view is soon wanted by
+// those who have no log, so neither waits until one is due.
+func (c *checkpoints) wants(s *State, isDue bool) bool {
+	return c.last == nil || c.last.Catalog != s.position.Catalog || c.revision < s.views.schema.revision || isDue && s.position != c.last
 }
 
 func (e *Engine) save(ctx context.Context, s *State) error {
@@ -116,7 +167,7 @@ func (e *Engine) save(ctx context.Context, s *State) error {
 	if err := e.checkpoints.shelf.Save(ctx, e.log, s.position, tables); err != nil {
 		return err
 	}
-	e.checkpoints.last = s.position
+	e.checkpoints.last, e.checkpoints.revision = s.position, s.views.schema.revision
 	e.logger.Debug("wrote a checkpoint", "lsn", s.mark.LSN)
 	return nil
 }

@@ -31,19 +31,17 @@ func TestCatchingUpLeavesBases(t *testing.T) {
 	}
 
 	dir, logger := t.TempDir(), slog.New(slog.DiscardHandler)
-	shelf, err := checkpoint.Open(dir)
-	s.must(err)
 	e, ended := New(log, logger), make(chan error)
-	e.KeepCheckpoints(shelf)
+	e.KeepCheckpoints(checkpoint.Directory(dir))
 	ctx, stop := context.WithCancel(s.ctx)
 	go func() { ended <- e.Run(ctx) }()
 	_, err = e.await(ctx, func(s *State) bool { return s.catalog.Known() })
 	stop()
-	s.must(errors.Join(err, <-ended, shelf.Close()))
+	s.must(errors.Join(err, <-ended))
 
 	for minute := int64(180); minute < minutes; minute += 100 {
 		need := checkpoint.Need{Points: []point.Point{{Kind: point.LSN, LSN: frame.LSN(minute * perMinute)}}, Room: math.MaxInt64}
-		base, err := checkpoint.Archive(dir).Base(s.ctx, log, need, logger)
+		base, err := checkpoint.Directory(dir).Base(s.ctx, log, need, logger)
 		if s.must(err); base == nil || minute-int64(base.Position.Mark.LSN)/perMinute > 180 {
 			t.Fatalf("minute %d has no base within three hours: %+v", minute, base)
 		}
