@@ -46,6 +46,11 @@ type Engine struct {
 	activity    activity
 	// replay is nil unless the engine rebuilds a state of the past.
 	replay *Replay
+	// partition is 0 in a node's own engine, which has placements, and higher in a shard, which has recent.
+	partition  int
+	placements func() []Placement
+	recent     recent
+	household  *household
 
 	// The rest is the writer's.
 	tables map[frame.TableID]*table
@@ -87,7 +92,7 @@ const waitingEvents = 64
 func New(log changelog.Log, logger *slog.Logger) *Engine {
 	e := &Engine{log: log, logger: logger, barriers: newBarriers(), stopped: make(chan struct{}), tables: map[frame.TableID]*table{}}
 	e.source, e.memoryLimit = new(catalog.Catalog), debug.SetMemoryLimit(-1)
-	e.views, e.modules = newViews(e), newModules(log)
+	e.views, e.modules, e.partition, e.household = newViews(e), newModules(log), everyPartition, newHousehold()
 	e.state.Store(&State{engine: e, catalog: e.source, views: e.views.served, superseded: make(chan struct{})})
 	return e
 }
@@ -98,12 +103,13 @@ func (e *Engine) newMeter() *memory.Meter { return &memory.Meter{Limit: e.memory
 // Run follows the log until ctx ends.
 func (e *Engine) Run(ctx context.Context) error {
 	defer close(e.stopped)
+	defer e.household.leave(e)
 	defer e.views.builders.Wait()
 	_, known, err := e.log.Definitions().Bounds(ctx)
 	if err != nil {
 		return fmt.Errorf("read the definitions of views: %w", err)
 	}
-	reader, err := e.begin(ctx)
+	reader, err := e.beginInTurn(ctx)
 	if ctx.Err() != nil {
 		return nil
 	} else if err != nil {
@@ -120,7 +126,9 @@ func (e *Engine) Run(ctx context.Context) error {
 	})
 	group.Go(func() error { return e.readDefinitions(running, definitions) })
 	group.Go(func() error {
-		e.functions.Workers.Run(running)
+		if !e.isShard() { // It uses its node's.
+			e.functions.Workers.Run(running)
+		}
 		return nil
 	})
 	group.Go(func() error { return e.keepSampling(running) })
@@ -172,6 +180,9 @@ func (e *Engine) step(ctx context.Context, first changelog.Event, events <-chan 
 	source, wasCaughtUp := e.source, e.caughtUp
 	vouched := e.apply(ctx, first)
 	for range len(events) {
+		if vouched && e.caughtUp && e.isShard() { // It may be asked for any mark.
+			break
+		}
 		vouched = e.apply(ctx, <-events) || vouched
 	}
 	if !vouched {
@@ -235,7 +246,7 @@ func (e *Engine) apply(ctx context.Context, event changelog.Event) bool {
 		e.commit(ctx, event)
 		return true
 	case changelog.CaughtUp:
-		e.caughtUp = true
+		e.caughtUp, e.next.isCurrent = true, true
 		return true
 	}
 	return false
@@ -262,7 +273,8 @@ func (e *Engine) commit(ctx context.Context, c *changelog.Commit) {
 		e.applyChanges(changes, c.Mark)
 		e.activity.changes.Add(int64(len(changes.Ops)))
 	}
-	e.next.mark, e.next.position = c.Mark, c.Position
+	e.next.mark, e.next.offset, e.next.position = c.Mark, c.Offset, c.Position
+	e.caughtUp = e.caughtUp || e.mayBeAwaited(c.Mark)
 	e.next.answered = max(e.next.answered, e.barriers.answeredBy(c.Mark))
 }
 

@@ -22,6 +22,8 @@ type history struct {
 	// marks has one for about each second, from the earliest that can be read.
 	marks   []frame.Mark
 	earlier []period
+	// since is the offset at which the present period began.
+	since int64
 }
 
 // period is the last state under a catalog, and about the bytes that only it keeps alive.
@@ -34,16 +36,16 @@ type period struct {
 func (e *Engine) KeepHistory(span time.Duration) { e.history.span = span }
 
 // historyRoom is the memory for rows that only earlier states have.
-func (e *Engine) historyRoom() int64 { return e.memoryLimit / 10 }
+func (e *Engine) historyRoom() int64 { return e.share(e.memoryLimit / 10) }
 
 // remember comes before a state is published. It returns where that state's past begins, and the periods before.
 func (e *Engine) remember() (frame.Mark, []period) {
 	h, now, last := &e.history, e.next.mark, e.state.Load()
 	switch {
 	case h.span == 0 || len(h.marks) == 0 || last.mark.Generation != now.Generation:
-		h.marks, h.earlier = []frame.Mark{now}, nil
+		h.marks, h.since, h.earlier = []frame.Mark{now}, e.next.offset, nil
 	case !sameRelations(last.vouched, e.vouched):
-		h.marks, h.earlier = []frame.Mark{now}, append(slices.Clip(h.earlier), e.endPeriod(last))
+		h.marks, h.since, h.earlier = []frame.Mark{now}, e.next.offset, append(slices.Clip(h.earlier), e.endPeriod(last))
 	case time.Duration(1000*(now.Time-h.marks[len(h.marks)-1].Time)).Abs() >= time.Second: // The source's clock may be set back.
 		h.marks = append(h.marks, now)
 	default:

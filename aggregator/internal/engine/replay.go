@@ -50,7 +50,7 @@ func (e *Engine) begin(ctx context.Context) (follower, error) {
 		if err := e.restore(ctx); err != nil {
 			return nil, fmt.Errorf("load a checkpoint: %w", err)
 		}
-		return changelog.Reader{From: e.checkpoints.last, Budget: e.transactionRoom()}, nil
+		return changelog.Reader{From: e.checkpoints.last, Budget: e.transactionRoom(), Partitions: e.choice()}, nil
 	}
 	// A transaction that passed a budget could not be made up for by a new copy.
 	r := changelog.Range{Until: e.replay.Until, Logger: e.logger}

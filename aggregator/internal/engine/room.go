@@ -10,12 +10,15 @@ import (
 
 // tableRoom is the memory that the source's tables may take, indexes included. The rest is for views, queries and the
 // log. Tables are measured by their own sizes, not by the heap's, so that no query can cost one its place.
-func (e *Engine) tableRoom() int64 { return e.memoryLimit / 10 * 7 }
+func (e *Engine) tableRoom() int64 {
+	_, taken := e.household.besides(e)
+	return max(e.memoryLimit/10*7-taken, 0)
+}
 
 // transactionRoom is the memory for changes that await their mark.
-func (e *Engine) transactionRoom() int64 { return e.memoryLimit / 5 }
+func (e *Engine) transactionRoom() int64 { return e.share(e.memoryLimit / 5) }
 
-// weighings is how many times the tables are measured while enough rows arrive to fill their room.
+// weighings is how many times the tables are measured while enough rows arrive to fill half the memory.
 const weighings = 64
 
 // grew notes that a table has taken rows. If the tables no longer fit, one that is being replaced fails, or else
@@ -26,7 +29,7 @@ func (e *Engine) grew(t *table, rows *vec.Batch) {
 	for _, v := range rows.Cols {
 		e.unweighed += int64(v.Weight())
 	}
-	if e.unweighed < e.tableRoom()/weighings {
+	if e.unweighed < e.memoryLimit/weighings/2 {
 		return
 	}
 	var total, largest int64
@@ -38,6 +41,7 @@ func (e *Engine) grew(t *table, rows *vec.Batch) {
 		}
 		t.hasGrown = false
 	}
+	e.household.report(e, total)
 	if e.unweighed = 0; total <= e.tableRoom() {
 		return
 	}

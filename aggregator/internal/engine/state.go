@@ -23,6 +23,11 @@ type State struct {
 	vouched  *frame.Catalog
 	earliest frame.Mark
 	earlier  []period
+	// offset is that of the mark in the log, and since that of the first state under these relations.
+	offset, since int64
+	// recorded is the newest revision of the definitions that had been read, and isCurrent says that the log's end had.
+	recorded  int64
+	isCurrent bool
 	// A variant has reruns for the views whose rows are not in tables. isPast says that it was asked for by its position.
 	reruns map[frame.TableID]*rerun
 	isPast bool
@@ -58,6 +63,7 @@ func (e *Engine) publish() {
 	s := e.next
 	s.vouched = e.vouched
 	s.earliest, s.earlier = e.remember()
+	s.since, s.recorded = e.history.since, e.views.schema.revision
 	s.engine, s.views, s.catalog, s.superseded = e, e.views.served, e.views.served.catalog, make(chan struct{})
 	s.tables = make(map[frame.TableID]reading, len(e.tables)+len(e.views.instances))
 	for id, t := range e.tables {
@@ -65,6 +71,9 @@ func (e *Engine) publish() {
 	}
 	for _, in := range e.views.instances {
 		s.tables[in.id] = in.reading(s.tables)
+	}
+	if e.isShard() {
+		e.recent.add(&s)
 	}
 	close(e.state.Swap(&s).superseded)
 }

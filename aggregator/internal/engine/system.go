@@ -32,6 +32,7 @@ var systemTables = []systemTable{
 	{"progress", slices.Concat(columnsOf(sqltype.LSN, "lsn"), columnsOf(sqltype.TimestampTZ, "source_time"),
 		columnsOf(sqltype.Float8, "lag_seconds"), columnsOf(sqltype.Text, "cause"), columnsOf(sqltype.Bool, "is_replay")), (*State).describeProgress},
 	{"activity", activityColumns, (*State).describeActivity},
+	{"shards", shardColumns, (*State).describeShards},
 }
 
 func columnsOf(kind sqltype.Kind, names ...string) (columns []frame.Column) {

@@ -28,8 +28,9 @@ type views struct {
 	file     *deployment
 	builders sync.WaitGroup
 
-	// The rest is the writer's. schema is what the log defines.
+	// The rest is the writer's. schema is what the log defines, and former has a shard's revisions before it.
 	schema *schema
+	former []*schema
 	source *sourceViews
 	// copies has the lineages of the source's tables.
 	copies map[frame.TableID]bool
@@ -78,6 +79,9 @@ func (vs *views) ask(ctx context.Context, errand func()) error {
 func (vs *views) record(d definition) bool {
 	if d.Revision != vs.schema.revision {
 		return false
+	}
+	if vs.engine.isShard() {
+		vs.former = append(vs.former[max(0, len(vs.former)+1-keptSchemas):], vs.schema)
 	}
 	vs.schema = vs.schema.after(d)
 	return true
