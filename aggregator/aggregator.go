@@ -10,10 +10,12 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"daybreak/aggregator/internal/cluster"
 	"daybreak/aggregator/internal/engine"
 	"daybreak/aggregator/internal/flightsql"
 	"daybreak/aggregator/internal/httpapi"
@@ -46,16 +48,17 @@ type Config struct {
 // Aggregator holds its addresses from Listen until Run returns or Close is called.
 type Aggregator struct {
 	postgres, http *net.TCPListener
-	// flight may be nil.
-	flight    *net.TCPListener
-	policy    *access.Policy
-	logger    *slog.Logger
-	views     engine.ViewConfig
-	functions engine.FunctionConfig
-	history   time.Duration
-	isDemo    bool
-	sinkOnly  []string
-	sink      string
+	// flight may be nil, and so is peers unless it is a node.
+	flight, peers *net.TCPListener
+	node          cluster.Config
+	policy        *access.Policy
+	logger        *slog.Logger
+	views         engine.ViewConfig
+	functions     engine.FunctionConfig
+	history       time.Duration
+	isDemo        bool
+	sinkOnly      []string
+	sink          string
 }
 
 // Listen reads the views file and binds the addresses, so that a fault in them shows before anything else is set up.
@@ -110,12 +113,23 @@ func (a *Aggregator) ShowDemo() { a.isDemo = true }
 // Run follows the log and serves clients, and keeps checkpoints. It returns nil when
 // ctx ends, after the last client has been let go.
 func (a *Aggregator) Run(ctx context.Context, log changelog.Log, checkpoints Checkpoints) error {
+	if a.peers != nil {
+		return a.runNode(ctx, log, checkpoints)
+	}
 	e := engine.New(log, a.logger)
 	e.KeepCheckpoints(checkpoints)
 	return a.serve(ctx, e)
 }
 
-func (a *Aggregator) serve(ctx context.Context, e *engine.Engine) error {
+// role is what an aggregator does for others than its clients.
+type role interface {
+	Ready() bool
+	Measure(monitor.Report)
+	// Run returns after ctx ends.
+	Run(ctx context.Context) error
+}
+
+func (a *Aggregator) serve(ctx context.Context, e *engine.Engine, roles ...role) error {
 	e.ConfigureViews(a.views)
 	e.ConfigureFunctions(a.functions)
 	e.KeepHistory(a.history)
@@ -123,8 +137,15 @@ func (a *Aggregator) serve(ctx context.Context, e *engine.Engine) error {
 	sessions := session.NewService(e, a.policy.Users(), a.logger)
 	routes := http.NewServeMux()
 	routes.Handle("/", webui.Handler(a.isDemo))
-	monitor.Probes(routes, e.Ready, "still reading the log or copying tables")
-	routes.Handle("GET /metrics", monitor.Metrics(e.Measure))
+	monitor.Probes(routes, func() bool {
+		return e.Ready() && !slices.ContainsFunc(roles, func(r role) bool { return !r.Ready() })
+	}, "still reading the log or copying tables")
+	routes.Handle("GET /metrics", monitor.Metrics(func(report monitor.Report) {
+		e.Measure(report)
+		for _, r := range roles {
+			r.Measure(report)
+		}
+	}))
 	httpapi.Mount(routes, sessions)
 	group, running := errgroup.WithContext(ctx)
 	// The engine outlives the sessions, so that their clients hear of a shutdown and not of a fault.
@@ -136,6 +157,9 @@ func (a *Aggregator) serve(ctx context.Context, e *engine.Engine) error {
 		servers, running := errgroup.WithContext(running)
 		servers.Go(func() error { return pgwire.Serve(running, a.postgres, sessions, a.policy, a.logger) })
 		servers.Go(func() error { return httpapi.Serve(running, a.http, routes, a.policy, a.logger) })
+		for _, r := range roles {
+			servers.Go(func() error { return r.Run(running) })
+		}
 		if a.flight != nil {
 			servers.Go(func() error { return flightsql.Serve(running, a.flight, sessions, a.policy, a.logger) })
 		}
@@ -150,7 +174,7 @@ func (a *Aggregator) serve(ctx context.Context, e *engine.Engine) error {
 // Close releases the addresses. It may follow Run.
 func (a *Aggregator) Close() error {
 	var errs []error
-	for _, listener := range []*net.TCPListener{a.postgres, a.http, a.flight} {
+	for _, listener := range []*net.TCPListener{a.postgres, a.http, a.flight, a.peers} {
 		if listener == nil {
 			continue
 		}

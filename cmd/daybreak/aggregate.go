@@ -55,6 +55,7 @@ type aggregateCommand struct {
 	memoryFlags
 	clickhouseFlags
 	sinkOnlyFlags
+	clusterFlags
 }
 
 func (c *aggregateCommand) Run(ctx context.Context, console *console) error {
@@ -63,6 +64,9 @@ func (c *aggregateCommand) Run(ctx context.Context, console *console) error {
 		return err
 	}
 	defer server.Close()
+	if err := c.joinCluster(server, console.logger); err != nil {
+		return err
+	}
 	server.LeaveToSink(trimmed(c.SinkOnly), sink.Where(c.Clickhouse))
 	c.limitMemory()
 	checkpoints, err := c.openCheckpoints(ctx, c.checkpointDir(), console.logger)

@@ -61,11 +61,20 @@ func (p *Policy) Secure(listener net.Listener) net.Listener {
 
 // Listen binds the address that a flag gave, unless that would expose data or passwords.
 func (p *Policy) Listen(flag, address string) (*net.TCPListener, error) {
+	return listen(flag, address, p.permits)
+}
+
+// ListenAnywhere is Listen for a server that authenticates and encrypts by means of its own.
+func ListenAnywhere(flag, address string) (*net.TCPListener, error) {
+	return listen(flag, address, func(net.IP) error { return nil })
+}
+
+func listen(flag, address string, permits func(net.IP) error) (*net.TCPListener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("%s %s: %w; give a host and port, such as 127.0.0.1:7432", flag, address, err)
 	}
-	if err := p.permits(resolved.IP); err != nil {
+	if err := permits(resolved.IP); err != nil {
 		return nil, fmt.Errorf("%s %s is not a loopback address, and %w", flag, address, err)
 	}
 	listener, err := net.ListenTCP("tcp", resolved)

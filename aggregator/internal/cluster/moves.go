@@ -54,10 +54,11 @@ func (n *Node) tend(ctx context.Context, tasks *errgroup.Group) {
 
 func (n *Node) start(ctx context.Context, tasks *errgroup.Group, partition int) {
 	s := &shard{engine: n.own.NewShard(partition, n.config.Logger.With("partition", partition))}
+	n.config.Prepare(s.engine, partition)
 	ctx, s.stop = context.WithCancel(ctx)
 	n.shards[partition] = s
 	tasks.Go(func() error {
-		if err := n.config.RunShard(ctx, s.engine, partition); err != nil && ctx.Err() == nil {
+		if err := s.engine.Run(ctx); err != nil && ctx.Err() == nil {
 			return fmt.Errorf("partition %d: %w", partition, err)
 		}
 		return nil

@@ -10,6 +10,7 @@ import (
 	"crypto/tls"
 	"log/slog"
 	"maps"
+	"net"
 	"slices"
 	"sync"
 	"time"
@@ -24,13 +25,14 @@ import (
 type Config struct {
 	// Group names those that it shares the partitions with, and Address is where all others reach it.
 	Group, Address string
-	// TLS is from Credentials.
-	TLS *tls.Config
+	// Listener takes their connections, and TLS is from Credentials.
+	Listener net.Listener
+	TLS      *tls.Config
 	// HandOver is the longest that it waits, when it is stopped, for others to serve its partitions.
 	HandOver time.Duration
 	Logger   *slog.Logger
-	// RunShard runs a shard's engine, with its checkpoints, until ctx ends.
-	RunShard func(ctx context.Context, shard *engine.Engine, partition int) error
+	// Prepare is given each shard's engine before it runs.
+	Prepare func(shard *engine.Engine, partition int)
 }
 
 // Node is safe for concurrent use.
@@ -46,7 +48,10 @@ type Node struct {
 	hasJoined  bool
 	shards     map[int]*shard
 	// others are the other members of all groups.
-	others             []group.Member
+	others []group.Member
+	// doubled is since when another has had this node's address, or zero.
+	doubled time.Time
+	// isReady and isLeaving stay set.
 	isReady, isLeaving bool
 }
 
@@ -64,7 +69,7 @@ func (n *Node) TLS() *tls.Config { return n.config.TLS }
 func (n *Node) Ready() bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.isReady && n.own.Ready()
+	return n.isReady
 }
 
 // tendPeriod is how often a node compares its shards with its assignment.
@@ -143,6 +148,15 @@ func (n *Node) meet(members []group.Member) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.others = slices.DeleteFunc(members, func(m group.Member) bool { return m.Address == n.config.Address })
+	switch {
+	case len(members)-len(n.others) < 2:
+		n.doubled = time.Time{}
+	case n.doubled.IsZero():
+		n.doubled = time.Now()
+	case time.Since(n.doubled) > time.Minute/2:
+		n.config.Logger.Error("another node has this one's address: give each its own --cluster-listen or --cluster-advertise", "address", n.config.Address)
+		n.doubled = time.Now()
+	}
 }
 
 func (n *Node) resign() {

@@ -16,6 +16,9 @@ import (
 // minSecret keeps a secret from being guessed from the public key, which anyone who connects is shown.
 const minSecret = 32
 
+// ErrNoSecret refuses one that is too short.
+var ErrNoSecret = fmt.Errorf("nodes need a shared secret of at least %d characters", minSecret)
+
 // peerName is in every node's certificate, whatever its address.
 const peerName = "node.daybreak.invalid"
 
@@ -23,7 +26,7 @@ const peerName = "node.daybreak.invalid"
 // secret, and each end proves that it has that. So the secret never travels, not even to a wrong address.
 func Credentials(secret []byte) (*tls.Config, error) {
 	if len(secret) < minSecret {
-		return nil, fmt.Errorf("nodes need a shared secret of at least %d characters", minSecret)
+		return nil, ErrNoSecret
 	}
 	seed, err := hkdf.Key(sha256.New, secret, nil, "daybreak cluster key 1", ed25519.SeedSize)
 	if err != nil {
