@@ -46,6 +46,8 @@ type Pipeline struct {
 	// ClickHouse is --clickhouse, or "". SinkFlags are more flags for the stage that delivers there.
 	ClickHouse string
 	SinkFlags  []string
+	// AggregateFlags are more flags for Aggregate, and Env is more variables for every stage.
+	AggregateFlags, Env []string
 
 	mu             sync.Mutex
 	running        map[Stage]*Process
@@ -57,7 +59,7 @@ type Pipeline struct {
 // It listens on new ports each time.
 func (p *Pipeline) Start(ctx context.Context, stages ...Stage) error {
 	for _, stage := range stages {
-		process, err := Spawn(nil, p.Binary, p.args(stage)...)
+		process, err := Spawn(p.Env, p.Binary, p.args(stage)...)
 		if err != nil {
 			return err
 		}
@@ -91,6 +93,9 @@ func (p *Pipeline) args(stage Stage) []string {
 	}
 	if p.ClickHouse != "" && (stage == Run || stage == Sink) {
 		args = append(append(args, "--clickhouse", p.ClickHouse), p.SinkFlags...)
+	}
+	if stage == Aggregate {
+		args = append(args, p.AggregateFlags...)
 	}
 	if stage == Run || stage == Capture {
 		args = append(append(args, "--source", p.Source), p.Flags...)
