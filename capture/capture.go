@@ -28,6 +28,9 @@ type Config struct {
 	Tables, ExcludeTables []string
 	// Transform, unless nil, changes tables before they reach the log.
 	Transform rewrite.Rules
+	// Shard says which tables are spread over Partitions, a number from 1. The first rule that applies counts.
+	Shard      []ShardRule
+	Partitions int
 	// AllowUnboundedWAL permits a slot on a source that would keep WAL for it without limit.
 	AllowUnboundedWAL bool
 	// MemoryLimit, unless 0, refuses a first copy of tables that would take more bytes than this.

@@ -52,8 +52,8 @@ func (s *session) startCopies(ctx context.Context, defs []*source.Table) error {
 	outgoing, turn := s.outgoing(), make(chan struct{})
 	close(turn)
 	for _, def := range defs {
-		shape := &frame.Table{ID: s.writer.NewTableID(), Columns: def.Shape(), Key: def.ShapeKey(), Supersedes: outgoing[[2]string{def.Schema, def.Name}]}
-		shape.Names = def.Names()
+		shape := &frame.Table{ID: s.writer.NewTableID(), Columns: def.Shape(), Key: def.ShapeKey(), Shard: def.Shard}
+		shape.Names, shape.Supersedes = def.Names(), outgoing[[2]string{def.Schema, def.Name}]
 		t := &table{shape: shape, def: def, stamp: &def.Stamp, lineage: lineage(def)}
 		var err error
 		if t.changes, err = rows.NewChanges(t.shape.ID, def); err != nil {

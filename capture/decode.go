@@ -42,7 +42,7 @@ func (s *session) apply(ctx context.Context, m *pgoutput.Message) error {
 	switch m.Kind {
 	case pgoutput.Begin:
 		s.open, s.xid, s.at = true, m.XID, rows.Position{LSN: m.LSN, Time: m.Time}
-		s.unseen = append(s.unseen, m.XID)
+		s.unseen, s.lookups = append(s.unseen, m.XID), 0
 	case pgoutput.Commit:
 		s.open, s.mark.LSN, s.mark.Last, s.mark.Time = false, max(s.mark.LSN, m.LSN), s.at.LSN, max(s.mark.Time, m.Time)
 		// Version 14 also sends transactions that have nothing for us. Those can wait for the heartbeat.
@@ -77,7 +77,7 @@ func (s *session) change(ctx context.Context, oid uint32, m *pgoutput.Message) e
 	}
 	err := rows.ErrOtherShape
 	if described == t.described || s.checked.Sees(s.xid) {
-		err = s.gather(t, m, described)
+		err = s.gather(ctx, t, m, described)
 	}
 	if errors.Is(err, rows.ErrOtherShape) && !s.checked.Sees(s.xid) {
 		if err := s.check(ctx); err != nil {
@@ -91,10 +91,13 @@ func (s *session) change(ctx context.Context, oid uint32, m *pgoutput.Message) e
 	return nil
 }
 
-func (s *session) gather(t *table, m *pgoutput.Message, described *pgoutput.Relation) error {
+func (s *session) gather(ctx context.Context, t *table, m *pgoutput.Message, described *pgoutput.Relation) error {
 	if t.since != nil && s.passed >= t.settled {
 		t.since = nil
 		t.changes.Since(t.stamp)
+	}
+	if t.changes.MayMoveInPart(m, described) {
+		s.completeMove(ctx, t, m)
 	}
 	first := t.changes.Len() == 0
 	err := t.changes.Add(m, described, s.at)

@@ -9,9 +9,10 @@ import (
 
 // describe returns the catalog for the log. It names only tables that are live.
 func (s *session) describe() *frame.Catalog {
-	catalog := &frame.Catalog{Database: s.catalog.Database, Collation: s.catalog.Collation, Discarded: s.discarded}
+	catalog := &frame.Catalog{Database: s.catalog.Database, Collation: s.catalog.Collation, Partitions: s.Partitions, Discarded: s.discarded}
 	saved := state{Version: stateVersion, Publication: s.publication, Meanings: s.holdback.remembered(),
-		Fingerprint: s.catalog.Taken.Fingerprint, Tables: map[uint32]tableState{}, Rules: s.rules, Omitted: map[uint32][]omission{}}
+		Fingerprint: s.catalog.Taken.Fingerprint, Tables: map[uint32]tableState{}, Rules: s.rules, Omitted: map[uint32][]omission{},
+		ShardRules: s.shardRules(), Sharded: s.sharded}
 	for _, def := range s.catalog.Tables {
 		if def.Selected {
 			catalog.Relations = append(catalog.Relations, s.relation(def))
@@ -56,6 +57,7 @@ func (s *session) relation(def *source.Table) frame.Relation {
 			r.Descendants = append(r.Descendants, t.shape.ID)
 		}
 	}
+	s.describeShards(def, &r)
 	r.Copying = r.Copying && r.Problem == ""
 	return r
 }

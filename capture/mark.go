@@ -34,6 +34,7 @@ func (s *session) readCatalog(ctx context.Context) (err error) {
 	}
 	s.printed = s.catalog.Printed(func(*source.Table) bool { return true })
 	s.applyRules()
+	s.shardTables()
 	return s.defineViews(ctx)
 }
 

@@ -12,8 +12,14 @@ import (
 // continuesAs reports whether the copy and the changes since still make up the table. A copy goes by names, so until
 // it is live any change to the columns counts.
 func (t *table) continuesAs(def *source.Table) bool {
-	_, sameRules := t.kept(def)
-	return sameRules && def.Continues(t.stamp) && (t.phase == live || def.Stamp.SameColumns(t.stamp))
+	kept, sameRules := t.kept(def)
+	return sameRules && t.isShardedAs(def, kept) && def.Continues(t.stamp) && (t.phase == live || def.Stamp.SameColumns(t.stamp))
+}
+
+// isShardedAs reports whether the rows are on the partitions where def would put them, given the columns that it keeps.
+func (t *table) isShardedAs(def *source.Table, kept []int) bool {
+	was, is := t.shape.Shard, def.Shard
+	return is.Partitions == was.Partitions && (is.Partitions == 0 || kept[is.Column] == was.Column)
 }
 
 // carryOn moves a table on to a new reading of the catalog, which it continuesAs.
@@ -48,7 +54,8 @@ func (s *session) migrate(ctx context.Context, old *table, def *source.Table) er
 			return nil
 		}
 		id := s.writer.NewTableID()
-		t.shape = &frame.Table{ID: id, Columns: def.Shape(), Key: def.ShapeKey(), From: &frame.Derivation{Table: old.shape.ID, Kept: kept}}
+		t.shape = &frame.Table{ID: id, Columns: def.Shape(), Key: def.ShapeKey(), Shard: def.Shard,
+			From: &frame.Derivation{Table: old.shape.ID, Kept: kept}}
 		t.unnamed = append(t.unnamed, id)
 		entries = append(entries, t.shape, &frame.CopyRows{Table: id, Rows: constants}, &frame.CopyEnd{Table: id})
 		s.Logger.Info("a table's columns have changed, which needs no copy", "table", def.String())

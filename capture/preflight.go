@@ -85,7 +85,7 @@ func (s *session) preflight(ctx context.Context, denied error) error {
 	if err != nil {
 		return err
 	}
-	return lacking(slices.Concat(lacks, s.publicationLacks(v, fresh), ofTables, s.ruleLacks())...)
+	return lacking(slices.Concat(lacks, s.publicationLacks(v, fresh), ofTables, s.ruleLacks(), s.shardLacks(saved))...)
 }
 
 func (s *session) publicationLacks(v server, fresh bool) (lacks []Lack) {

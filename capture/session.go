@@ -69,7 +69,8 @@ type session struct {
 	unfinished int
 	promoted   time.Time
 	publishing publishing
-	// rules and omitted bear on how the catalog is read, and reread says that it has to be read again for that.
+	// rules, sharded and omitted bear on how the catalog is read, and reread says that it has to be read again for that.
+	sharded map[uint32]shardMemory
 	rules   ruleState
 	omitted map[uint32][]omission
 	reread  bool
@@ -84,6 +85,7 @@ type session struct {
 	xid       uint32
 	at        rows.Position
 	unseen    []uint32
+	lookups   int
 	passed    ticket
 	changed   []*table
 

@@ -70,6 +70,9 @@ func (s *session) resume(ctx context.Context) error {
 	if err := cmp.Or(err, lacking(s.foreignLog(origin)...)); err != nil {
 		return err
 	}
+	if err := s.log.Widen(ctx, 1+s.Partitions); err != nil {
+		return err
+	}
 	if s.writer, err = changelog.OpenWriter(ctx, s.log); err != nil {
 		return err
 	}

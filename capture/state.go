@@ -27,6 +27,9 @@ type state struct {
 	Printed source.Printed        `json:",omitempty"`
 	Rules   ruleState             `json:",omitzero"`
 	Omitted map[uint32][]omission `json:",omitempty"`
+	// ShardRules are those that were given, and Sharded what they have done to each table.
+	ShardRules []string               `json:",omitempty"`
+	Sharded    map[uint32]shardMemory `json:",omitempty"`
 }
 
 type tableState struct {
@@ -59,7 +62,7 @@ func (s *session) recall(saved *state) {
 	printed := source.Printed{}
 	maps.Copy(printed, s.printed)
 	maps.Copy(printed, saved.Printed)
-	s.rules, s.omitted, s.printed = saved.Rules, saved.Omitted, printed
+	s.rules, s.sharded, s.omitted, s.printed = saved.Rules, saved.Sharded, saved.Omitted, printed
 }
 
 // peek returns what the log holds at the first start, if anything. To open it for writing would depose its rightful writer.

@@ -98,6 +98,9 @@ func (s *session) obstacle(def *source.Table) source.Obstacle {
 	if missing := s.catalog.MissingRights(def); len(missing) > 0 {
 		return missing[0]
 	}
+	if def.Unshardable.Problem != "" {
+		return def.Unshardable
+	}
 	if r, found := s.refused[def.OID]; found && r.def.SameAs(def) {
 		return r.Obstacle
 	}
@@ -178,7 +181,7 @@ func (s *session) fail(t *table, err error) {
 	switch {
 	case errors.Is(err, rows.ErrOtherShape):
 		s.Logger.Info("a table has changed, and is copied again", "table", t.def.String())
-	case errors.Is(err, rewrite.ErrUnsent):
+	case errors.Is(err, rewrite.ErrUnsent) || errors.Is(err, frame.ErrMovedInPart):
 		s.Logger.Warn("a table is copied again", "table", t.def.String(), "cause", err, "remedy", t.def.FullIdentity())
 	default:
 		const remedy = "remove the cause and restart capture, or leave it out with --exclude-tables"

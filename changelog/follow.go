@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"daybreak/internal/frame"
 )
 
@@ -22,7 +20,8 @@ type Commit struct {
 	Offset int64
 	// Catalog is nil if it has not changed.
 	Catalog *frame.Catalog
-	// Changes are in order for each table. Those of a table being copied are held until its copy has ended.
+	// Changes are in order for each table, whichever partitions they came on.
+	// Those of a table being copied are held until its copy has ended.
 	Changes []*frame.Changes
 	// Position is where a reader that has applied the commit can carry on. It is nil while a copy is under way.
 	Position *Position
@@ -61,58 +60,38 @@ type Reader struct {
 
 // Follow is like the function of that name.
 func (r Reader) Follow(ctx context.Context, log Log, events chan<- Event) error {
-	partitions := log.Partitions()
-	_, end, err := partitions[0].Bounds(ctx)
+	lead := log.Partitions()[0]
+	_, end, err := lead.Bounds(ctx)
 	if err != nil {
 		return err
 	}
-	f := &follower{events: events, end: end, budget: budget{limit: r.Budget}, ledger: newLedger(), held: map[frame.TableID][]*frame.Changes{}}
-	for range partitions[1:] {
-		f.others = append(f.others, new(otherPartition))
-	}
+	f := &follower{ctx: ctx, log: log, events: events, chosen: choose(r.Partitions), end: end, budget: budget{limit: r.Budget},
+		ledger: newLedger(), held: map[frame.TableID][]*frame.Changes{}}
+	defer f.leaveShards(0, nil)
 	if r.From != nil {
 		err = f.moveTo(r.From)
-	} else if s := r.summary; s != nil {
-		f.offset, f.sequencer, f.ledger = s.offset, s.sequencer, s.ledger
+	} else if r.summary != nil {
+		f.startAt(r.summary)
 	}
 	for err == nil {
-		if err = f.read(ctx, partitions); errors.Is(err, ErrGone) {
-			err = f.rejoin(ctx, partitions[0], err)
+		if err = f.read(lead); errors.Is(err, ErrGone) {
+			err = f.rejoin(lead, err)
 		}
 	}
 	return err
 }
 
-// read follows the partitions until one fails.
-func (f *follower) read(ctx context.Context, partitions []Stream) error {
-	group, ctx := errgroup.WithContext(ctx)
-	f.ctx = ctx
-	for i, p := range f.others {
-		s, records, from, isMarked := partitions[i+1], make(chan numberedRecord), p.offset, i < len(f.marked)
-		p.records = records
-		group.Go(func() (err error) {
-			if !isMarked {
-				if from, _, err = s.Bounds(ctx); err != nil {
-					return err
-				}
-			}
-			return s.Read(ctx, from, func(offset int64, record []byte) error {
-				return send(ctx, records, numberedRecord{offset, record})
-			})
-		})
+// read follows the log until a partition fails.
+func (f *follower) read(lead Stream) error {
+	if err := f.announceEnd(); err != nil {
+		return err
 	}
-	group.Go(func() error {
-		if err := f.announceEnd(); err != nil {
+	return lead.Read(f.ctx, f.offset, func(offset int64, record []byte) error {
+		if err := f.record(offset, record); err != nil {
 			return err
 		}
-		return partitions[0].Read(ctx, f.offset, func(offset int64, record []byte) error {
-			if err := f.record(offset, record); err != nil {
-				return err
-			}
-			return f.announceEnd()
-		})
+		return f.announceEnd()
 	})
-	return group.Wait()
 }
 
 func (f *follower) announceEnd() error {
@@ -124,11 +103,12 @@ func (f *follower) announceEnd() error {
 	return err
 }
 
-// follower is led by partition 0. At each mark there it reads the other partitions up to the same mark, which the
-// writer made durable on them first.
+// follower is led by partition 0, which says how far to read the others before each mark.
 type follower struct {
 	ctx    context.Context
+	log    Log
 	events chan<- Event
+	chosen choice
 	// offset is that of the next record, and end is where the log ended as Follow began.
 	offset, end int64
 	caughtUp    bool
@@ -138,24 +118,12 @@ type follower struct {
 	inForce Resume
 	// vouched is a commit that waits to learn whether its mark ends a record.
 	vouched *Commit
-	others  []*otherPartition
-	// marked are those of others that the epoch writes to.
-	marked []*otherPartition
+	// shards has the partitions from 1, as far as the epoch has used them.
+	shards []shardReader
 	// pending awaits a mark. held has a key for each table being copied, with the changes that await its CopyEnd.
 	pending []*frame.Changes
 	held    map[frame.TableID][]*frame.Changes
 	budget  budget
-}
-
-type otherPartition struct {
-	records   <-chan numberedRecord
-	offset    int64
-	sequencer sequencer
-}
-
-type numberedRecord struct {
-	offset int64
-	record []byte
 }
 
 func (f *follower) record(offset int64, record []byte) error {
@@ -163,7 +131,7 @@ func (f *follower) record(offset int64, record []byte) error {
 	accepted, err := f.sequencer.accept(offset, record)
 	switch accepted.Kind {
 	case frame.KindFence:
-		return f.beginEpoch(accepted)
+		return f.beginEpoch()
 	case frame.KindEntries:
 		if err := frame.Decode(accepted.Payload, f.ledger.tables, f.entry); err != nil || f.vouched == nil {
 			return err
@@ -183,18 +151,9 @@ func (f *follower) sendVouched() error {
 	return f.send(commit)
 }
 
-func (f *follower) beginEpoch(accepted frame.Frame) error {
-	fence, err := frame.ParseFence(accepted.Payload)
-	if err != nil {
-		return err
-	}
-	if fence.Partitions == 0 || int(fence.Partitions) > len(f.others)+1 {
-		return fmt.Errorf("the log is written to %d partitions and was opened with %d: start this reader again", fence.Partitions, len(f.others)+1)
-	}
-	f.marked, f.pending, f.budget.dropped = f.others[:fence.Partitions-1], nil, nil
-	for _, p := range f.marked {
-		p.sequencer = sequencer{epoch: accepted.Epoch}
-	}
+func (f *follower) beginEpoch() error {
+	f.pending, f.budget.dropped = nil, nil
+	f.leaveShards(0, nil)
 	return f.abandon(f.ledger.endEpoch())
 }
 
@@ -220,13 +179,13 @@ func (f *follower) entry(entry frame.Entry) error {
 		}
 		f.held[entry.ID] = nil
 		return f.send(entry)
-	case *frame.CopyRows:
-		return f.send(entry)
 	case *frame.CopyEnd:
 		f.pending = append(f.pending, f.held[entry.Table]...)
 		delete(f.held, entry.Table)
-	case *frame.Changes:
-		f.hold(entry)
+	case *frame.CopyRows, *frame.Changes:
+		return f.rows(entry)
+	case frame.Extents:
+		return f.readExtents(entry)
 	case *frame.Catalog:
 		return f.ledger.apply(entry)
 	case *frame.Mark:
@@ -235,52 +194,28 @@ func (f *follower) entry(entry frame.Entry) error {
 	return nil
 }
 
-func (f *follower) commit(mark *frame.Mark) error {
-	for i, p := range f.marked {
-		if err := f.readUntil(mark, p); err != nil {
-			return fmt.Errorf("partition %d: %w", i+1, err)
-		}
+func (f *follower) rows(entry frame.Entry) error {
+	switch entry := entry.(type) {
+	case *frame.CopyRows:
+		return f.send(entry)
+	case *frame.Changes:
+		f.hold(entry)
+		return nil
+	default:
+		return fmt.Errorf("%w: a %T is not on partition 0", frame.ErrDamaged, entry)
 	}
+}
+
+func (f *follower) commit(mark *frame.Mark) error {
 	if err := f.abandon(f.ledger.discarded()); err != nil {
 		return err
 	}
-	commit := &Commit{Mark: *mark, Offset: f.offset - 1, Catalog: f.ledger.proposed, Changes: f.pending, Dropped: f.budget.dropped}
+	commit := &Commit{Mark: *mark, Offset: f.offset - 1, Catalog: f.ledger.proposed, Changes: f.inOrder(f.pending), Dropped: f.budget.dropped}
 	commit.Derived = f.ledger.derived()
 	if err := f.ledger.apply(mark); err != nil {
 		return err
 	}
 	f.pending, f.budget.dropped, f.vouched = nil, nil, commit
-	return nil
-}
-
-// readUntil reads one of the other partitions up to its next mark, which ends a body.
-func (f *follower) readUntil(mark *frame.Mark, p *otherPartition) error {
-	for reached := false; !reached; {
-		var next numberedRecord
-		select {
-		case next = <-p.records:
-		case <-f.ctx.Done():
-			return f.ctx.Err()
-		}
-		p.offset = next.offset + 1
-		accepted, err := p.sequencer.accept(next.offset, next.record)
-		if err != nil {
-			return err
-		}
-		err = frame.Decode(accepted.Payload, f.ledger.tables, func(entry frame.Entry) error {
-			twin, isMark := entry.(*frame.Mark)
-			if !isMark {
-				return f.entry(entry)
-			}
-			if reached = true; twin.Generation != mark.Generation || twin.LSN != mark.LSN {
-				return fmt.Errorf("%w: offset %d has the mark %v, where %v was due: %s", ErrGap, next.offset, twin.LSN, mark.LSN, startAfresh)
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
 	return nil
 }
 

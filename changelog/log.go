@@ -9,8 +9,8 @@ import (
 
 // Stream is a sequence of records. Offsets count them, consecutively. Its methods are safe for concurrent use.
 type Stream interface {
-	// Append adds records of at most MaxRecord bytes, in order, and keeps none of their memory. It may return
-	// before they are durable or can be read. A record may be stored again after later ones.
+	// Append adds records of at most MaxRecord bytes, in order, and keeps none of their memory. They may be
+	// neither durable nor readable when it returns, and on a partition other than 0 not until a Sync. A record may be stored again after later ones.
 	Append(ctx context.Context, records ...[]byte) error
 	// Sync returns once all that was appended so far is durable and can be read.
 	Sync(ctx context.Context) error
@@ -25,6 +25,8 @@ type Stream interface {
 type Log interface {
 	// Partitions carry frames. There is at least one.
 	Partitions() []Stream
+	// Widen makes sure that there are at least so many, creating those that no process has.
+	Widen(ctx context.Context, partitions int) error
 	// Requests carries what readers ask of capture. Old records are dropped.
 	Requests() Stream
 	// Definitions carries the definitions of views, and keeps them for ever.

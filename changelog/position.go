@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
 	"daybreak/internal/frame"
 )
@@ -14,8 +15,10 @@ import (
 type Position struct {
 	Resume
 	Epoch uint32
-	// Partitions has a place on each partition that is being read, from 0.
+	// Partitions has a place on each partition from 0. It is zero or missing for one that the reader has not begun.
 	Partitions []Place
+	// Chosen lists the partitions of a reader that did not take all.
+	Chosen []int `json:",omitempty"`
 	// Witness is the start of the record that has the mark, checksum included. It ties the position to one log.
 	Witness uint64
 }
@@ -29,24 +32,34 @@ type Place struct {
 func witness(record []byte) uint64 { return binary.LittleEndian.Uint64(record) }
 
 // ErrOtherLog says that a log does not have a position, though retention has not removed it.
-// ErrOtherLog says that a position is none of this log's.
 var ErrOtherLog = errors.New("it belongs to another log, or to records that this one has lost")
 
 // Check returns an error unless the log still has the position.
 func (p *Position) Check(ctx context.Context, log Log) error {
-	if p.Mark == nil || p.Catalog == nil || len(p.Partitions) == 0 || len(p.Partitions) > len(log.Partitions()) {
+	if p.Mark == nil || p.Catalog == nil || len(p.Partitions) == 0 {
 		return ErrOtherLog
 	}
-	stream, last := log.Partitions()[0], p.Partitions[0].Offset-1
-	switch first, end, err := stream.Bounds(ctx); {
-	case err != nil:
-		return err
-	case last < first:
-		return fmt.Errorf("%w: it ends at offset %d, and the log now begins at %d", ErrGone, last, first)
-	case last >= end:
-		return ErrOtherLog
+	partitions, last := log.Partitions(), p.Offset()
+	for i, place := range p.Partitions {
+		needed := place.Offset
+		switch {
+		case i == 0:
+			needed = last
+		case place.Sequence == 0:
+			continue
+		case i >= len(partitions):
+			return ErrOtherLog
+		}
+		switch first, end, err := partitions[i].Bounds(ctx); {
+		case err != nil:
+			return err
+		case needed < first:
+			return fmt.Errorf("%w: it is at offset %d of partition %d, which now begins at %d", ErrGone, needed, i, first)
+		case place.Offset > end:
+			return ErrOtherLog
+		}
 	}
-	return readRange(ctx, stream, last, last+1, func(_ int64, record []byte) error {
+	return readRange(ctx, partitions[0], last, last+1, func(_ int64, record []byte) error {
 		if _, err := frame.Parse(record); err != nil || witness(record) != p.Witness {
 			return ErrOtherLog
 		}
@@ -63,20 +76,20 @@ func (f *follower) position(record []byte) *Position {
 		f.inForce = f.ledger.resume()
 	}
 	p := &Position{Resume: f.inForce, Epoch: f.sequencer.epoch, Partitions: []Place{{f.offset, f.sequencer.next}}, Witness: witness(record)}
-	p.Mark = f.ledger.mark
-	for _, other := range f.marked {
-		p.Partitions = append(p.Partitions, Place{other.offset, other.sequencer.next})
+	p.Mark, p.Chosen = f.ledger.mark, f.chosen
+	for _, r := range f.shards {
+		p.Partitions = append(p.Partitions, Place{r.offset, r.sequencer.next})
 	}
 	return p
 }
 
 // moveTo makes a new follower carry on from a position.
 func (f *follower) moveTo(p *Position) error {
-	f.offset, f.sequencer = p.Partitions[0].Offset, sequencer{epoch: p.Epoch, next: p.Partitions[0].Sequence}
-	f.marked = f.others[:len(p.Partitions)-1]
-	for i, place := range p.Partitions[1:] {
-		*f.marked[i] = otherPartition{offset: place.Offset, sequencer: sequencer{epoch: p.Epoch, next: place.Sequence}}
+	if !slices.Equal(p.Chosen, f.chosen) {
+		return fmt.Errorf("a reader of %v cannot carry on from one of %v: give each its own checkpoints", f.chosen, choice(p.Chosen))
 	}
+	f.offset, f.sequencer = p.Partitions[0].Offset, sequencer{epoch: p.Epoch, next: p.Partitions[0].Sequence}
+	f.leaveShards(p.Epoch, p.Partitions[1:])
 	for _, t := range p.Tables {
 		f.ledger.tables[t.ID] = t
 	}

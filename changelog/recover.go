@@ -2,6 +2,7 @@ package changelog
 
 import (
 	"context"
+	"encoding/binary"
 	"math"
 	"math/rand/v2"
 
@@ -37,6 +38,8 @@ type replay struct {
 	offset    int64
 	sequencer sequencer
 	ledger    *ledger
+	// shards has where the summary that it began with stands on each partition from 1.
+	shards []Place
 }
 
 // replayToEnd reads the partition from its last summary.
@@ -95,6 +98,9 @@ func (r *replay) loadSummary(ctx context.Context, start, end int64) error {
 			return err
 		}
 		r.offset, r.sequencer = summary.Offset, sequencer{epoch: f.Epoch, next: summary.Sequence}
+		for _, e := range summary.Extents {
+			r.shards = append(r.shards, Place{e.Start + int64(e.Frames), e.Frames})
+		}
 		if err := r.ledger.skim(summary.Entries); err != nil {
 			return err
 		}
@@ -117,9 +123,9 @@ func (r *replay) record(offset int64, record []byte) error {
 
 // claim appends a fence for the next epoch and reads up to it, so that it sees the last mark that will ever count of
 // the writer before. It reports whether the fence came before any other for that epoch.
-func (r *replay) claim(ctx context.Context, partitions int) (won bool, err error) {
+func (r *replay) claim(ctx context.Context) (won bool, err error) {
 	epoch := r.sequencer.epoch + 1
-	payload := frame.Fence{Writer: rand.Uint64(), Partitions: uint32(partitions)}.Append(nil)
+	payload := binary.LittleEndian.AppendUint64(nil, rand.Uint64())
 	fence := frame.Frame{Kind: frame.KindFence, Epoch: epoch, Parts: 1, Payload: payload}.Append(nil)
 	if err := r.stream.Append(ctx, fence); err != nil {
 		return false, err

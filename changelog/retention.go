@@ -17,30 +17,75 @@ type Lost struct {
 	Cause error
 }
 
-// Needed returns the offset of partition 0 from which a new writer or reader needs the records.
-func Needed(ctx context.Context, log Log) (int64, error) {
-	r, _, _, err := lastSummary(ctx, log.Partitions()[0])
+// Needed returns for each partition the offset from which a new writer or reader needs the records.
+func Needed(ctx context.Context, log Log) ([]int64, error) {
+	partitions := log.Partitions()
+	r, _, _, err := lastSummary(ctx, partitions[0])
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return r.offset, nil
+	needed := make([]int64, len(partitions))
+	copy(needed, r.offsets())
+	return needed, nil
+}
+
+// offsets returns where a replay that stands at a summary is on each partition.
+func (r *replay) offsets() []int64 {
+	offsets := []int64{r.offset}
+	for _, place := range r.shards {
+		offsets = append(offsets, place.Offset)
+	}
+	return offsets
+}
+
+// horizon has the oldest offset of each partition, or 0 for one that is not read.
+type horizon []int64
+
+func findHorizon(ctx context.Context, log Log, chosen choice) (h horizon, err error) {
+	partitions := log.Partitions()
+	h = make(horizon, len(partitions))
+	for i := 0; i < len(h) && err == nil; i++ {
+		if chosen.has(i) {
+			h[i], _, err = partitions[i].Bounds(ctx)
+		}
+	}
+	return h, err
+}
+
+// retains reports whether the log has all that follows a summary.
+func (h horizon) retains(summary *replay) bool {
+	for i, offset := range summary.offsets() {
+		if i < len(h) && offset < h[i] {
+			return false
+		}
+	}
+	return true
 }
 
 // summaryPoll is how often a reader looks for a summary in a log that has none.
 const summaryPoll = 250 * time.Millisecond
 
-// rejoin moves to the last summary, and waits for capture to write one if there is none. It leaves the other
-// partitions alone until the next fence, since only that says where to begin on them.
-func (f *follower) rejoin(ctx context.Context, s Stream, cause error) error {
-	for warned := false; ; warned = true {
-		r, first, _, err := lastSummary(ctx, s)
+// startAt moves to a summary.
+func (f *follower) startAt(summary *replay) {
+	f.offset, f.sequencer, f.ledger = summary.offset, summary.sequencer, summary.ledger
+	f.pending, f.budget.dropped, f.held = nil, nil, map[frame.TableID][]*frame.Changes{}
+	f.leaveShards(f.sequencer.epoch, summary.shards)
+}
+
+// rejoin moves to the last summary, and waits for capture to write one if there is none.
+func (f *follower) rejoin(lead Stream, cause error) error {
+	for ctx, warned := f.ctx, false; ; warned = true {
+		r, _, _, err := lastSummary(ctx, lead)
 		if err != nil {
 			return err
 		}
-		if r.offset >= first && r.ledger.catalog != nil {
-			f.offset, f.sequencer, f.ledger, f.marked = r.offset, r.sequencer, r.ledger, nil
-			f.pending, f.budget.dropped, f.held = nil, nil, map[frame.TableID][]*frame.Changes{}
-			return send[Event](ctx, f.events, &Lost{Resume: r.ledger.resume(), Cause: cause})
+		h, err := findHorizon(ctx, f.log, f.chosen)
+		if err != nil {
+			return err
+		}
+		if h.retains(r) && r.ledger.catalog != nil {
+			f.startAt(r)
+			return f.send(&Lost{Resume: r.ledger.resume(), Cause: cause})
 		}
 		if !warned {
 			slog.Warn("the log has no place to start from: waiting for capture to write one", "cause", cause)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"daybreak/internal/frame"
 	"daybreak/internal/point"
@@ -68,13 +69,17 @@ func Seek(ctx context.Context, log Log, at point.Point) (*Position, error) {
 	if err != nil {
 		return nil, err
 	}
+	h, err := findHorizon(ctx, log, nil)
+	if err != nil {
+		return nil, err
+	}
 	// The point may lie before a summary's first position, as when a copy was under way. Then an earlier one is due.
 	for before := end; at.Kind != point.Start; {
 		summary, start, err := bisect(ctx, s, first, before, end, at)
 		if err != nil {
 			return nil, err
 		}
-		if summary == nil || summary.offset < first {
+		if summary == nil || !h.retains(summary) {
 			break
 		}
 		if found, _, err := scan(ctx, log, summary, at); found != nil || err != nil {
@@ -82,10 +87,10 @@ func Seek(ctx context.Context, log Log, at point.Point) (*Position, error) {
 		}
 		before = start
 	}
-	if first == 0 {
+	if slices.Max(h) == 0 {
 		return nil, nil
 	}
-	earliest, err := firstPosition(ctx, log, first, end)
+	earliest, err := firstPosition(ctx, log, h, end)
 	switch {
 	case err != nil:
 		return nil, err
@@ -133,13 +138,13 @@ func nextSummary(ctx context.Context, s Stream, from, before, end int64) (summar
 }
 
 // firstPosition returns the first that follows a summary, or nil.
-func firstPosition(ctx context.Context, log Log, first, end int64) (*Position, error) {
-	for from := first; ; {
+func firstPosition(ctx context.Context, log Log, h horizon, end int64) (*Position, error) {
+	for from := h[0]; ; {
 		summary, start, err := nextSummary(ctx, log.Partitions()[0], from, end, end)
 		if summary == nil || err != nil {
 			return nil, err
 		}
-		if from = start + 1; summary.offset >= first {
+		if from = start + 1; h.retains(summary) {
 			_, next, err := scan(ctx, log, summary, point.Point{Kind: point.Start})
 			return next, err
 		}

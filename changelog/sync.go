@@ -34,10 +34,11 @@ func (w *Writer) Sync(ctx context.Context) error {
 	defer w.syncMu.Unlock()
 
 	w.mu.Lock()
-	stream, written, failure := w.partitions[0].stream, w.partitions[0].written, w.failure
+	stream, written, failure := w.partitions[0].stream, amount{w.partitions[0].frames, w.bytes}, w.failure
 	var state []frame.Entry
+	var extents frame.Extents
 	if written.frames >= w.summaryDue.frames || written.bytes >= w.summaryDue.bytes || time.Since(w.summarized) > w.summaryPeriod {
-		state = w.ledger.entries()
+		state, extents = w.ledger.entries(), w.extents()
 	}
 	w.mu.Unlock()
 
@@ -50,7 +51,7 @@ func (w *Writer) Sync(ctx context.Context) error {
 	if err := w.confirm(ctx, stream, written.frames); err != nil || state == nil {
 		return err
 	}
-	return w.summarize(ctx, state, written)
+	return w.summarize(ctx, state, extents, written)
 }
 
 // confirm checks that the epoch's first frames, which are durable, precede any newer fence.
@@ -95,12 +96,15 @@ func (w *Writer) fail(err error) error {
 
 // summarize writes the state at the confirmed position, up to which so much was written. The next summary is due by
 // the distance from there: much may have been written during a slow sync, and retention has to leave it all.
-func (w *Writer) summarize(ctx context.Context, state []frame.Entry, written extent) error {
+func (w *Writer) summarize(ctx context.Context, state []frame.Entry, extents frame.Extents, written amount) error {
+	if err := w.skipStrays(ctx, extents); err != nil {
+		return err
+	}
 	bodies, err := new(frame.Encoder).Encode(state...)
 	if err != nil {
 		return err
 	}
-	body := frame.Summary{Offset: w.confirmed.offset, Sequence: w.confirmed.sequence, Entries: bytes.Join(bodies, nil)}.Append(nil)
+	body := frame.Summary{Offset: w.confirmed.offset, Sequence: w.confirmed.sequence, Extents: extents, Entries: bytes.Join(bodies, nil)}.Append(nil)
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -108,7 +112,7 @@ func (w *Writer) summarize(ctx context.Context, state []frame.Entry, written ext
 		w.failure = w.append(ctx, &w.partitions[0], frame.KindSummary, body)
 		w.summarized = time.Now()
 		least := summaryShare * uint64(len(body))
-		w.summaryDue = extent{written.frames + max(summaryFrames, least/markFrameSize), written.bytes + max(summaryBytes, least)}
+		w.summaryDue = amount{written.frames + max(summaryFrames, least/markFrameSize), written.bytes + max(summaryBytes, least)}
 	}
 	return w.failure
 }

@@ -16,15 +16,16 @@ type Writer struct {
 	epoch    uint32
 	resume   Resume
 	tableIDs atomic.Uint32
-	encoders sync.Pool
+	scratch  sync.Pool
 
 	mu         sync.Mutex // Guards the following.
 	partitions []partitionWriter
 	ledger     *ledger
 	buffer     []byte
 	failure    error
-	// summaryDue is how far partition 0 is written before the next summary.
-	summaryDue    extent
+	// bytes counts those of all partitions. summaryDue is how much is written before the next summary.
+	bytes         uint64
+	summaryDue    amount
 	summarized    time.Time
 	summaryPeriod time.Duration
 
@@ -33,12 +34,14 @@ type Writer struct {
 }
 
 type partitionWriter struct {
-	stream  Stream
-	written extent
+	stream Stream
+	frames uint64
+	// announced is what partition 0 has said of any other.
+	announced frame.Extent
 }
 
-// extent measures what an epoch has on a partition.
-type extent struct {
+// amount measures an epoch, by its frames on partition 0 and its bytes on all.
+type amount struct {
 	frames, bytes uint64
 }
 
@@ -47,7 +50,7 @@ func OpenWriter(ctx context.Context, log Log) (*Writer, error) {
 	partitions := log.Partitions()
 	r, err := replayToEnd(ctx, partitions[0])
 	for won := false; err == nil && !won; {
-		won, err = r.claim(ctx, len(partitions))
+		won, err = r.claim(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -55,14 +58,20 @@ func OpenWriter(ctx context.Context, log Log) (*Writer, error) {
 	w := &Writer{
 		epoch:     r.sequencer.epoch,
 		resume:    r.ledger.resume(),
-		encoders:  sync.Pool{New: func() any { return new(frame.Encoder) }},
+		scratch:   sync.Pool{New: func() any { return new(scratch) }},
 		ledger:    r.ledger,
 		confirmed: position{offset: r.offset},
 
 		summaryPeriod: min(summaryPeriod, log.Lifetime().SegmentSpan()),
 	}
-	for _, s := range partitions {
-		w.partitions = append(w.partitions, partitionWriter{stream: s})
+	for i, s := range partitions {
+		p := partitionWriter{stream: s, announced: frame.Extent{Partition: i}}
+		if i > 0 {
+			if _, p.announced.Start, err = s.Bounds(ctx); err != nil {
+				return nil, err
+			}
+		}
+		w.partitions = append(w.partitions, p)
 	}
 	return w, nil
 }
@@ -75,12 +84,20 @@ func (w *Writer) NewTableID() frame.TableID {
 	return frame.TableID(w.epoch)<<32 | frame.TableID(w.tableIDs.Add(1))
 }
 
-// Write appends entries, with none of another call between them, and keeps none of their memory. It refuses those
-// that readers could not take, such as rows that do not fit a table in use.
+// Write appends entries, and keeps none of their memory. The rows of a sharded table go to its partitions, which the log
+// must have had when the writer was opened. It refuses entries that readers could not take, such as rows that do not
+// fit a table in use.
 func (w *Writer) Write(ctx context.Context, entries ...frame.Entry) error {
-	encoder := w.encoders.Get().(*frame.Encoder)
-	defer w.encoders.Put(encoder)
-	bodies, err := encoder.Encode(entries...)
+	s := w.scratch.Get().(*scratch)
+	defer w.scratch.Put(s)
+	if len(w.partitions) > 1 {
+		return w.writeSharded(ctx, s, entries)
+	}
+	return w.writeTo(ctx, s, 0, entries)
+}
+
+func (w *Writer) writeTo(ctx context.Context, s *scratch, partition int, entries []frame.Entry) error {
+	bodies, err := s.encoder.Encode(entries...)
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -88,43 +105,40 @@ func (w *Writer) Write(ctx context.Context, entries ...frame.Entry) error {
 		return w.failure
 	}
 	if err == nil {
-		err = w.write(ctx, entries, bodies)
+		err = w.write(ctx, &w.partitions[partition], entries, bodies)
 	}
 	w.failure = err
 	return err
 }
 
-func (w *Writer) write(ctx context.Context, entries []frame.Entry, bodies [][]byte) error {
+func (w *Writer) write(ctx context.Context, p *partitionWriter, entries []frame.Entry, bodies [][]byte) error {
 	for _, body := range bodies {
 		if err := w.ledger.skim(body); err != nil {
 			return fmt.Errorf("entries were refused, because with them %w", err)
 		}
 	}
 	for _, entry := range entries {
-		if mark, ok := entry.(*frame.Mark); ok && len(w.partitions) > 1 {
-			if err := w.markOthers(ctx, mark); err != nil {
+		switch entry := entry.(type) {
+		case *frame.Table:
+			if entry.Shard.Partitions >= len(w.partitions) {
+				return fmt.Errorf("table %d was refused, because the log has no partition %d", entry.ID, entry.Shard.Partitions)
+			}
+		case *frame.Mark:
+			extents, err := w.announce(ctx)
+			if err != nil {
 				return err
+			}
+			if extents != nil {
+				bodies[0] = append(extents, bodies[0]...)
 			}
 		}
 	}
 	for _, body := range bodies {
-		if err := w.append(ctx, &w.partitions[0], frame.KindEntries, body); err != nil {
+		if err := w.append(ctx, p, frame.KindEntries, body); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// markOthers makes a mark durable on every partition but 0, so that the one on partition 0 stands for all.
-func (w *Writer) markOthers(ctx context.Context, mark *frame.Mark) error {
-	bodies, err := new(frame.Encoder).Encode(mark)
-	for i := 1; i < len(w.partitions) && err == nil; i++ {
-		err = w.append(ctx, &w.partitions[i], frame.KindEntries, bodies[0])
-	}
-	for i := 1; i < len(w.partitions) && err == nil; i++ {
-		err = w.partitions[i].stream.Sync(ctx)
-	}
-	return err
 }
 
 // append writes a body in as many frames as it takes.
@@ -132,13 +146,13 @@ func (w *Writer) append(ctx context.Context, p *partitionWriter, kind frame.Kind
 	f := frame.Frame{Kind: kind, Epoch: w.epoch, Parts: uint16((len(body) + frame.MaxPayload - 1) / frame.MaxPayload)}
 	for ; f.Part < f.Parts; f.Part++ {
 		size := min(len(body), frame.MaxPayload)
-		f.Sequence, f.Payload, body = p.written.frames, body[:size], body[size:]
+		f.Sequence, f.Payload, body = p.frames, body[:size], body[size:]
 		w.buffer = f.Append(w.buffer[:0])
 		if err := p.stream.Append(ctx, w.buffer); err != nil {
 			return err
 		}
-		p.written.frames++
-		p.written.bytes += uint64(size)
+		p.frames++
+		w.bytes += uint64(size)
 	}
 	return nil
 }

@@ -80,6 +80,8 @@ def main(broker: str, topic: str) -> None:
     for tag, entry in entries(records(broker, topic)):
         if tag == b"T":
             table = json.loads(entry)
+            if "Shard" in table:
+                sys.exit("the topic has sharded tables, whose rows are on other partitions: use daybreak tail")
             stem = tables[table["From"]["Table"]] if "From" in table else {}
             tables[table["ID"]] = stem | table
         elif tag in b"RC":

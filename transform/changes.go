@@ -66,7 +66,7 @@ func (r *runner) chooseOps(in *frame.Changes) {
 
 // moves reports whether the new row of an update does not name the old one.
 func (r *runner) moves(in *vec.Batch, old, row int) bool {
-	return len(r.plan.Key) == 0 || slices.ContainsFunc(r.table.Key, func(c int) bool { return in.Cols[c].Peek(old) != in.Cols[c].Peek(row) })
+	return len(r.plan.Key) == 0 || slices.ContainsFunc(r.naming, func(c int) bool { return in.Cols[c].Peek(old) != in.Cols[c].Peek(row) })
 }
 
 // chooseRows finds the rows that need a value in a column, and flags those in which it is made of unchanged ones.

@@ -1,6 +1,8 @@
 package transform
 
 import (
+	"slices"
+
 	"daybreak/internal/expr"
 	"daybreak/internal/frame"
 	"daybreak/internal/rewrite"
@@ -15,8 +17,10 @@ type runner struct {
 	*builder
 	condition *expr.Program
 	columns   []column
-	out       vec.Batch
-	changes   frame.Changes
+	// naming lists the columns of the input whose change calls for a Before.
+	naming  []int
+	out     vec.Batch
+	changes frame.Changes
 
 	// from has the row of the input for each of the result. needed lists those of the result that get a value in
 	// some column, and picks their rows of the input.
@@ -37,7 +41,7 @@ type column struct {
 	unchanged  []bool
 }
 
-func (b *builder) newRunner() rewrite.Runner {
+func (b *builder) newRunner(besidesKey ...int) rewrite.Runner {
 	r := &runner{builder: b, columns: make([]column, len(b.outputs)), out: vec.Batch{Cols: make([]*vec.Vector, len(b.outputs))}}
 	if b.filter != nil {
 		r.condition = expr.Compile(b.filter.expr, newEnv())
@@ -54,6 +58,10 @@ func (b *builder) newRunner() rewrite.Runner {
 	}
 	for _, i := range b.plan.Key {
 		r.columns[i].identifies = true
+	}
+	r.naming = slices.Clip(b.table.Key)
+	for _, i := range besidesKey {
+		r.columns[i].identifies, r.naming = true, append(r.naming, r.columns[i].inputs...)
 	}
 	return r
 }

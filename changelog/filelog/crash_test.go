@@ -88,7 +88,7 @@ func fill(t testing.TB, synced, unsynced int) (records []string, file []byte, du
 		must(t, log.Partitions()[0].Append(t.Context(), []byte(records[i])))
 		if i == synced-1 {
 			must(t, log.Partitions()[0].Sync(t.Context()))
-			durable = int(log.streams[2].end.position)
+			durable = int((*log.partitions.Load())[0].end.position)
 		}
 	}
 	file, err := os.ReadFile(firstSegment(dir))

@@ -2,10 +2,13 @@
 package filelog
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"daybreak/changelog"
@@ -24,15 +27,18 @@ var (
 
 // Log is a directory with a directory for each stream.
 type Log struct {
-	// streams has the requests, the definitions, and then the partitions.
-	streams []*stream
-	watcher *watcher
-	dir     string
+	requests, definitions *stream
+	// partitions only grows, under widening.
+	partitions atomic.Pointer[[]*stream]
+	widening   sync.Mutex
+	kept       retention
+	watcher    *watcher
+	dir        string
 	// These are Retain's. The last segments began in the span that has written.
 	size       int64
 	lifetime   changelog.Lifetime
 	written    time.Time
-	lastNeeded int64
+	lastNeeded []int64
 	askAgain   time.Time
 }
 
@@ -41,55 +47,73 @@ type Log struct {
 func Open(dir string) (*Log, error) { return open(dir, forever) }
 
 // Exists reports whether a log has been opened in a directory before.
-func Exists(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, "partition-0"))
+func Exists(dir string) bool { return exists(partitionDir(dir, 0)) }
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
 	return err == nil
 }
+
+func partitionDir(dir string, n int) string { return filepath.Join(dir, fmt.Sprint("partition-", n)) }
 
 func open(dir string, kept retention) (*Log, error) {
 	w, err := newWatcher()
 	if err != nil {
 		return nil, fmt.Errorf("watch the log in %s: %w", dir, err)
 	}
-	l := &Log{watcher: w, dir: dir}
-	add := func(name string, r retention) {
-		if err == nil {
-			var s *stream
-			if s, err = openStream(filepath.Join(dir, name), r, w); err == nil {
-				l.streams = append(l.streams, s)
-			}
-		}
+	l := &Log{watcher: w, dir: dir, kept: kept}
+	l.partitions.Store(new([]*stream))
+	partitions := 1
+	for exists(partitionDir(dir, partitions)) {
+		partitions++
 	}
-	add("requests", briefly)
-	add("definitions", kept)
-	for i := 0; err == nil; i++ {
-		name := fmt.Sprint("partition-", i)
-		if _, missing := os.Stat(filepath.Join(dir, name)); i > 0 && missing != nil {
-			return l, nil
-		}
-		add(name, kept)
+	if l.requests, err = openStream(filepath.Join(dir, "requests"), briefly, w); err == nil {
+		l.definitions, err = openStream(filepath.Join(dir, "definitions"), kept, w)
 	}
-	return nil, fmt.Errorf("open the log in %s: %w", dir, errors.Join(err, l.Close()))
+	if err == nil {
+		err = l.Widen(context.Background(), partitions)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the log in %s: %w", dir, errors.Join(err, l.Close()))
+	}
+	return l, nil
 }
 
 // Requests implements changelog.Log.
-func (l *Log) Requests() changelog.Stream { return l.streams[0] }
+func (l *Log) Requests() changelog.Stream { return l.requests }
 
 // Definitions implements changelog.Log.
-func (l *Log) Definitions() changelog.Stream { return l.streams[1] }
+func (l *Log) Definitions() changelog.Stream { return l.definitions }
 
 // Partitions implements changelog.Log.
 func (l *Log) Partitions() (partitions []changelog.Stream) {
-	for _, s := range l.streams[2:] {
+	for _, s := range *l.partitions.Load() {
 		partitions = append(partitions, s)
 	}
 	return partitions
 }
 
+// Widen implements changelog.Log.
+func (l *Log) Widen(_ context.Context, partitions int) error {
+	l.widening.Lock()
+	defer l.widening.Unlock()
+	for n := len(*l.partitions.Load()); n < partitions; n++ {
+		s, err := openStream(partitionDir(l.dir, n), l.kept, l.watcher)
+		if err != nil {
+			return err
+		}
+		wider := append(*l.partitions.Load(), s)
+		l.partitions.Store(&wider)
+	}
+	return nil
+}
+
 // Close implements changelog.Log.
 func (l *Log) Close() (err error) {
-	for _, s := range l.streams {
-		err = errors.Join(err, s.close())
+	for _, s := range append([]*stream{l.requests, l.definitions}, *l.partitions.Load()...) {
+		if s != nil {
+			err = errors.Join(err, s.close())
+		}
 	}
 	return errors.Join(err, l.watcher.close())
 }

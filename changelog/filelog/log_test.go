@@ -110,7 +110,7 @@ func BenchmarkWake(b *testing.B) {
 }
 
 func TestLongAppendsSyncByThemselves(t *testing.T) {
-	s := mustOpen(t, t.TempDir(), forever).streams[2]
+	s := (*mustOpen(t, t.TempDir(), forever).partitions.Load())[0]
 	for range flushEvery/changelog.MaxRecord + 1 {
 		must(t, s.Append(t.Context(), make([]byte, changelog.MaxRecord)))
 	}

@@ -5,20 +5,20 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"time"
 
 	"daybreak/changelog"
 )
 
-// Retention says how much of each partition is kept.
+// Retention says how much of the partitions is kept.
 type Retention struct {
 	// Age is how far back a replay can go. Records are kept a little longer: see changelog.Lifetime. 0 means seven days.
 	Age time.Duration
-	// Size is the most bytes. 0 means half of what the partition has and the disk has free, so that it never fills.
+	// Size is the most bytes of them all. 0 means half of what they have and the disk has free, so that it never fills.
 	Size int64
 }
 
@@ -37,7 +37,7 @@ func (l *Log) Lifetime() changelog.Lifetime {
 
 // SetRetention comes before Retain, and before a writer is opened.
 func (l *Log) SetRetention(r Retention) (err error) {
-	if l.written, err = l.streams[2].lastWritten(); err != nil {
+	if l.written, err = (*l.partitions.Load())[0].lastWritten(); err != nil {
 		return err
 	}
 	l.size, l.lifetime = r.Size, changelog.LifetimeFor(cmp.Or(r.Age, changelog.DefaultRetention))
@@ -73,7 +73,7 @@ func (l *Log) sealInTime() error {
 	if now.Truncate(span).Equal(l.written.Truncate(span)) {
 		return nil
 	}
-	for _, s := range l.streams[2:] {
+	for _, s := range *l.partitions.Load() {
 		if err := s.seal(); err != nil {
 			return err
 		}
@@ -82,69 +82,81 @@ func (l *Log) sealInTime() error {
 	return nil
 }
 
+// closed is a segment that takes no more records. next is the first offset of the one that follows it.
+type closed struct {
+	partition   int
+	first, next int64
+	size        int64
+	written     time.Time
+}
+
+// trim removes the segments that are beyond the retention, the oldest first whichever partition has them.
 func (l *Log) trim(ctx context.Context) error {
-	for partition, s := range l.streams[2:] {
-		firsts, err := s.expired(l.lifetime, l.size)
-		if err != nil {
+	partitions := *l.partitions.Load()
+	segments, size, err := listClosed(partitions)
+	var disk syscall.Statfs_t
+	if err := cmp.Or(err, syscall.Statfs(l.dir, &disk)); err != nil {
+		return err
+	}
+	limit := cmp.Or(l.size, (size+int64(disk.Bavail*uint64(disk.Bsize)))/2)
+	// An answer that holds a segment back stands for a while, since finding it can take long.
+	isFresh := time.Now().Before(l.askAgain) && len(l.lastNeeded) >= len(partitions)
+	for _, s := range segments {
+		if size <= limit && time.Since(s.written) <= time.Duration(l.lifetime) {
+			return nil
+		}
+		if !isFresh {
+			if isFresh, err = true, l.findNeeded(ctx); err != nil {
+				return err
+			}
+		}
+		if s.next > l.lastNeeded[s.partition] {
+			continue
+		}
+		// The directory is synced each time, so that a power cut leaves no hole. Another process may have been first.
+		dir := partitions[s.partition].dir
+		if err := os.Remove(segmentPath(dir, s.first)); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return err
 		}
-		needed := int64(math.MaxInt64)
-		if partition == 0 && len(firsts) > 1 {
-			if needed, err = l.needed(ctx, firsts[1]); err != nil {
-				return err
-			}
+		if err := syncDir(dir); err != nil {
+			return err
 		}
-		for ; len(firsts) > 1 && firsts[1] <= needed; firsts = firsts[1:] {
-			// The directory is synced each time, so that a power cut leaves no hole. Another process may have been first.
-			if err := os.Remove(segmentPath(s.dir, firsts[0])); err != nil && !errors.Is(err, os.ErrNotExist) {
-				return err
-			}
-			if err := syncDir(s.dir); err != nil {
-				return err
-			}
-		}
+		size -= s.size
 	}
 	return nil
 }
 
-// needed is changelog.Needed. That reads back to the last summary, which is far during a long copy, so an answer
-// that holds back the segment before an offset stands for a while.
-func (l *Log) needed(ctx context.Context, offset int64) (int64, error) {
-	if l.lastNeeded < offset && time.Now().Before(l.askAgain) {
-		return l.lastNeeded, nil
-	}
+// findNeeded reads back to the last summary, which is far during a long copy.
+func (l *Log) findNeeded(ctx context.Context) (err error) {
 	began := time.Now()
-	needed, err := changelog.Needed(ctx, l)
-	l.lastNeeded, l.askAgain = needed, time.Now().Add(20*time.Since(began))
-	return needed, err
+	l.lastNeeded, err = changelog.Needed(ctx, l)
+	l.askAgain = time.Now().Add(20 * time.Since(began))
+	return err
 }
 
-// expired returns the first offsets of the segments that are beyond the retention, and then that of the next one.
-func (s *stream) expired(lifetime changelog.Lifetime, most int64) ([]int64, error) {
-	firsts, err := listSegments(s.dir)
-	if err != nil {
-		return nil, err
-	}
-	var size int64
-	files := make([]os.FileInfo, len(firsts))
-	for i, first := range firsts {
-		if files[i], err = os.Stat(segmentPath(s.dir, first)); errors.Is(err, os.ErrNotExist) {
-			return nil, nil // Another process is at it.
-		} else if err != nil {
-			return nil, err
+// listClosed returns the closed segments from the oldest, each partition's in their order, and the size of all segments.
+func listClosed(partitions []*stream) (segments []closed, size int64, _ error) {
+	for partition, s := range partitions {
+		firsts, err := listSegments(s.dir)
+		if err != nil {
+			return nil, 0, err
 		}
-		size += files[i].Size()
-	}
-	var disk syscall.Statfs_t
-	if err := syscall.Statfs(s.dir, &disk); err != nil {
-		return nil, err
-	}
-	limit := cmp.Or(most, (size+int64(disk.Bavail*uint64(disk.Bsize)))/2)
-	for i, file := range files {
-		if i == len(files)-1 || size <= limit && time.Since(file.ModTime()) <= time.Duration(lifetime) {
-			return firsts[:i+1], nil
+		var written time.Time
+		for i, first := range firsts {
+			file, err := os.Stat(segmentPath(s.dir, first))
+			if errors.Is(err, os.ErrNotExist) {
+				return nil, 0, nil // Another process is at it.
+			} else if err != nil {
+				return nil, 0, err
+			}
+			if file.ModTime().After(written) {
+				written = file.ModTime()
+			}
+			if size += file.Size(); i+1 < len(firsts) {
+				segments = append(segments, closed{partition, first, firsts[i+1], file.Size(), written})
+			}
 		}
-		size -= file.Size()
 	}
-	return nil, nil
+	slices.SortStableFunc(segments, func(a, b closed) int { return a.written.Compare(b.written) })
+	return segments, size, nil
 }

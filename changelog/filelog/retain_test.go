@@ -88,7 +88,7 @@ func TestSlowSegmentsAreSealedInTime(t *testing.T) {
 	must(t, os.Chtimes(first, time.Time{}, yesterday))
 	for range 2 { // An empty segment is left as it is.
 		must(t, log.SetRetention(Retention{}))
-		must(t, errors.Join(log.sealInTime(), log.streams[2].seal()))
+		must(t, errors.Join(log.sealInTime(), (*log.partitions.Load())[0].seal()))
 	}
 	must(t, s.Append(ctx, []byte("b")))
 	if got += <-read + <-read; got != "abb" {

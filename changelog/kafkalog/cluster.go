@@ -30,13 +30,15 @@ type cluster struct {
 // requestTimeout is how long a connection may be silent before it is given up for another.
 const requestTimeout = 30 * time.Second
 
+const metadataTTL = 3 * time.Second
+
 func newCluster(t target, topics []string) *cluster {
 	c := &cluster{target: t}
 	c.open, c.cancel = context.WithCancelCause(context.Background())
 	c.transport = &kafka.Transport{
 		ClientID: "daybreak", TLS: t.tls, SASL: t.sasl, Context: c.open, Dial: dial,
 		// Only this refresh tells the client of a new leader.
-		MetadataTTL: 3 * time.Second, MetadataTopics: topics,
+		MetadataTTL: metadataTTL, MetadataTopics: topics,
 	}
 	c.client = &kafka.Client{Addr: kafka.TCP(t.brokers...), Transport: c.transport, Timeout: requestTimeout}
 	return c

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -21,9 +20,12 @@ const (
 
 // Log is a topic of frames, with one of requests and one of definitions beside it.
 type Log struct {
-	cluster *cluster
-	// streams has the requests, the definitions, and then the partitions.
-	streams   []changelog.Stream
+	cluster               *cluster
+	requests, definitions changelog.Stream
+	// lead has partition 0. shards has all the others, which are synced together.
+	lead      changelog.Stream
+	shards    *producer
+	widening  sync.Mutex
 	producers sync.WaitGroup
 	lifetime  changelog.Lifetime
 }
@@ -57,11 +59,9 @@ func Open(ctx context.Context, url string) (*Log, error) {
 		return nil, l.cluster.explain(err)
 	}
 	l.lifetime = changelog.Lifetime(topics[2].found)
-	l.addStream(topics[0], 0)
-	l.addStream(topics[1], 0)
-	for partition := range partitions {
-		l.addStream(topics[2], partition)
-	}
+	l.requests, l.definitions = l.newProducer(topics[0]).newStream(0), l.newProducer(topics[1]).newStream(0)
+	l.lead, l.shards = l.newProducer(topics[2]).newStream(0), l.newProducer(topics[2])
+	l.addPartitions(partitions)
 	return l, nil
 }
 
@@ -94,20 +94,34 @@ func (l *Log) prepare(ctx context.Context, t *topic) (partitions int, err error)
 	}
 }
 
-func (l *Log) addStream(t *topic, partition int) {
-	s := &stream{cluster: l.cluster, topic: t.name, partition: partition, changed: make(chan struct{}), wake: make(chan struct{}, 1)}
-	l.streams = append(l.streams, s)
-	l.producers.Go(s.produce)
+func (l *Log) newProducer(t *topic) *producer {
+	p := &producer{cluster: l.cluster, topic: t.name, wake: make(chan struct{}, 1)}
+	l.producers.Go(p.run)
+	return p
+}
+
+func (l *Log) addPartitions(upTo int) {
+	l.widening.Lock()
+	defer l.widening.Unlock()
+	for n := 1 + len(l.shards.all()); n < upTo; n++ {
+		l.shards.newStream(n)
+	}
 }
 
 // Requests implements changelog.Log.
-func (l *Log) Requests() changelog.Stream { return l.streams[0] }
+func (l *Log) Requests() changelog.Stream { return l.requests }
 
 // Definitions implements changelog.Log.
-func (l *Log) Definitions() changelog.Stream { return l.streams[1] }
+func (l *Log) Definitions() changelog.Stream { return l.definitions }
 
 // Partitions implements changelog.Log.
-func (l *Log) Partitions() []changelog.Stream { return slices.Clone(l.streams[2:]) }
+func (l *Log) Partitions() []changelog.Stream {
+	partitions := []changelog.Stream{l.lead}
+	for _, s := range l.shards.all() {
+		partitions = append(partitions, s)
+	}
+	return partitions
+}
 
 // Lifetime implements changelog.Log. It is the topic's retention.ms as the log was opened.
 func (l *Log) Lifetime() changelog.Lifetime { return l.lifetime }
@@ -119,7 +133,7 @@ func (l *Log) Close() (err error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)
 	defer cancel()
-	for _, s := range l.streams {
+	for _, s := range append(l.Partitions(), l.requests, l.definitions) {
 		if failure := s.Sync(ctx); failure != nil && err == nil {
 			err = fmt.Errorf("the last records may not have reached Kafka: %w", failure)
 		}

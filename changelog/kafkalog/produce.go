@@ -1,140 +1,172 @@
 package kafkalog
 
 import (
-	"bytes"
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/protocol"
+	"github.com/segmentio/kafka-go/protocol/produce"
+	"golang.org/x/sync/errgroup"
 
 	"daybreak/changelog"
 )
 
-const (
-	// maxQueued is the bytes that may await the broker's answer. Beyond it Append waits.
-	maxQueued = 16 << 20
-	// batchOverhead and recordOverhead bound what Kafka adds to a batch and to each record.
-	batchOverhead  = 128
-	recordOverhead = 32
-)
+// maxRound is the most bytes that are sent at a time, which is well under a broker's socket.request.max.bytes.
+const maxRound = 32 << 20
 
-// stream is one partition. Append queues records, and produce sends all that are waiting as soon as the batch before
-// is answered. With one batch in flight a retry can repeat records, but no record can overtake another.
-type stream struct {
-	cluster   *cluster
-	topic     string
-	partition int
-	wake      chan struct{}
+// producer empties the queues of some partitions of a topic, in rounds of one request to each of their leaders.
+// With one batch in flight on a partition a retry can repeat records, but no record can overtake another.
+type producer struct {
+	cluster *cluster
+	topic   string
+	wake    chan struct{}
 
-	mu sync.Mutex // Guards the following.
-	// queue has the records not yet acknowledged, of size bytes. They follow acknowledged others.
-	queue        [][]byte
-	size         int
-	acknowledged int
-	// failure is final, since no record may follow one that was dropped.
+	mu      sync.Mutex // Guards the following.
+	streams []*stream
 	failure error
-	// changed is closed and replaced when the queue shrinks or the stream fails.
-	changed chan struct{}
 }
 
-// await waits until done or a failure. It needs mu, which it releases meanwhile.
-func (s *stream) await(ctx context.Context, done func() bool) error {
-	for s.failure == nil && !done() && ctx.Err() == nil {
-		changed := s.changed
-		s.mu.Unlock()
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
-		s.mu.Lock()
-	}
-	if s.failure != nil || done() {
-		return s.failure
-	}
-	return ctx.Err()
+// batch is the records at the head of a stream's queue.
+type batch struct {
+	stream  *stream
+	records [][]byte
+	size    int
+	isSent  bool
 }
 
-// Append implements changelog.Stream.
-func (s *stream) Append(ctx context.Context, records ...[]byte) error {
-	if err := cmp.Or(ctx.Err(), changelog.CheckSizes(records)); err != nil {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.await(ctx, func() bool { return s.size < maxQueued }); err != nil {
-		return err
-	}
-	for _, record := range records {
-		s.queue, s.size = append(s.queue, bytes.Clone(record)), s.size+len(record)+recordOverhead
-	}
+func (p *producer) newStream(partition int) *stream {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := &stream{producer: p, partition: partition, failure: p.failure, changed: make(chan struct{})}
+	p.streams = append(p.streams, s)
+	return s
+}
+
+func (p *producer) all() []*stream {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.streams
+}
+
+func (p *producer) nudge() {
 	select {
-	case s.wake <- struct{}{}:
+	case p.wake <- struct{}{}:
 	default:
 	}
-	return nil
 }
 
-// Sync implements changelog.Stream. Durable means that every replica in sync has acknowledged.
-func (s *stream) Sync(ctx context.Context) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	appended := s.acknowledged + len(s.queue)
-	return s.await(ctx, func() bool { return s.acknowledged >= appended })
+// run sends until the log is closed or a broker refuses a batch.
+func (p *producer) run() {
+	ctx := p.cluster.open
+	var err error
+	for err == nil {
+		select {
+		case <-p.wake:
+			err = p.drain(ctx)
+		case <-ctx.Done():
+			err = changelog.ErrClosed
+		}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.failure = err
+	for _, s := range p.streams {
+		s.fail(err)
+	}
 }
 
-// produce empties the queue until the log is closed or a broker refuses a batch.
-func (s *stream) produce() {
-	ctx := s.cluster.open
-	for err := error(nil); err == nil; {
-		batch, size := s.nextBatch()
-		if len(batch) > 0 {
-			err = s.cluster.retry(ctx, func() error { return s.send(ctx, batch) })
-		} else {
-			select {
-			case <-s.wake:
-				continue
-			case <-ctx.Done():
-				err = changelog.ErrClosed
+// drain sends a batch of each stream that has records.
+func (p *producer) drain(ctx context.Context) error {
+	for streams := p.all(); len(streams) > 0; {
+		var round []*batch
+		for size := 0; len(streams) > 0 && size < maxRound; streams = streams[1:] {
+			if b := streams[0].nextBatch(); b != nil {
+				round, size = append(round, b), size+b.size
 			}
 		}
-		s.mu.Lock()
-		if s.failure = err; err == nil {
-			clear(s.queue[:len(batch)])
-			s.queue, s.size, s.acknowledged = s.queue[len(batch):], s.size-size, s.acknowledged+len(batch)
+		err := p.cluster.retry(ctx, func() error {
+			round = slices.DeleteFunc(round, func(b *batch) bool { return b.isSent })
+			return p.sendRound(ctx, round)
+		})
+		if err != nil {
+			return err
 		}
-		close(s.changed)
-		s.changed = make(chan struct{})
-		s.mu.Unlock()
-	}
-}
-
-func (s *stream) nextBatch() (batch [][]byte, size int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for i, record := range s.queue {
-		if batchOverhead+size+len(record)+recordOverhead > maxBatch {
-			return s.queue[:i], size
-		}
-		size += len(record) + recordOverhead
-	}
-	return s.queue, size
-}
-
-func (s *stream) send(ctx context.Context, batch [][]byte) error {
-	records := make([]kafka.Record, len(batch))
-	for i, record := range batch {
-		records[i].Value = kafka.NewBytes(record)
-	}
-	response, err := s.cluster.client.Produce(ctx, &kafka.ProduceRequest{
-		Topic: s.topic, Partition: s.partition, RequiredAcks: kafka.RequireAll, Records: kafka.NewRecordReader(records...),
-	})
-	if err == nil {
-		err = response.Error
-	}
-	if err != nil {
-		return fmt.Errorf("write to topic %s: %w", s.topic, err)
 	}
 	return nil
+}
+
+func (p *producer) sendRound(ctx context.Context, round []*batch) error {
+	if len(round) <= 1 {
+		return p.send(ctx, round)
+	}
+	metadata, err := p.cluster.client.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{p.topic}})
+	if err != nil {
+		return err
+	}
+	leaders, byLeader := map[int]int{}, map[int][]*batch{}
+	for _, partition := range metadata.Topics[0].Partitions {
+		leaders[partition.ID] = partition.Leader.ID
+	}
+	for _, b := range round {
+		leader := leaders[b.stream.partition]
+		byLeader[leader] = append(byLeader[leader], b)
+	}
+	var requests errgroup.Group
+	for _, batches := range byLeader {
+		requests.Go(func() error { return p.send(ctx, batches) })
+	}
+	return requests.Wait()
+}
+
+// send makes one request. kafka.Client has a call only for a single partition.
+func (p *producer) send(ctx context.Context, batches []*batch) error {
+	if len(batches) == 0 {
+		return nil
+	}
+	topic := produce.RequestTopic{Topic: p.topic}
+	for _, b := range batches {
+		records := make([]kafka.Record, len(b.records))
+		for i, record := range b.records {
+			records[i].Value = kafka.NewBytes(record)
+		}
+		topic.Partitions = append(topic.Partitions,
+			produce.RequestPartition{Partition: int32(b.stream.partition), RecordSet: protocol.RecordSet{Records: kafka.NewRecordReader(records...)}})
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	response, err := p.cluster.transport.RoundTrip(ctx, p.cluster.client.Addr,
+		&produce.Request{Acks: int16(kafka.RequireAll), Timeout: int32(requestTimeout.Milliseconds() / 2), Topics: []produce.RequestTopic{topic}})
+	if err == nil {
+		err = acknowledge(batches, response.(*produce.Response))
+	}
+	if err != nil {
+		return fmt.Errorf("write to topic %s: %w", p.topic, err)
+	}
+	return nil
+}
+
+// acknowledge takes the batches that were stored off their queues. It fails unless all were.
+func acknowledge(batches []*batch, response *produce.Response) (err error) {
+	codes := map[int]kafka.Error{}
+	for _, topic := range response.Topics {
+		for _, answer := range topic.Partitions {
+			codes[int(answer.Partition)] = kafka.Error(answer.ErrorCode)
+		}
+	}
+	for _, b := range batches {
+		switch code, answered := codes[b.stream.partition]; {
+		case !answered:
+			err = errors.New("the broker's answer leaves out a partition")
+		case code != 0:
+			err = code
+		default:
+			b.isSent = true
+			b.stream.remove(b)
+		}
+	}
+	return err
 }

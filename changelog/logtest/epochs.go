@@ -152,30 +152,6 @@ func gapIsAnError(s *scene) {
 	s.fails(err, changelog.ErrGap)
 }
 
-func markNeedsEveryPartition(s *scene) {
-	log := s.open()
-	s.begin(log)
-	// What a writer leaves that has rows on partition 1, and dies before its last mark reaches partition 0.
-	var encoder frame.Encoder
-	sequences := []uint64{2, 1}
-	put := func(partition int, entries ...frame.Entry) {
-		bodies, err := encoder.Encode(entries...)
-		s.must(err)
-		f := frame.Frame{Kind: frame.KindEntries, Epoch: 1, Sequence: sequences[partition], Parts: 1, Payload: bodies[0]}
-		sequences[partition]++
-		s.must(log.Partitions()[partition].Append(s.ctx, f.Append(nil)))
-		s.must(log.Partitions()[partition].Sync(s.ctx))
-	}
-	put(1, insert(1, "second"), mark(2))
-	put(0, insert(1, "first"), mark(2))
-	put(1, insert(1, "unvouched"), mark(3))
-
-	w := s.writer(s.open())
-	s.resumesAt(w, 2, 1)
-	s.write(w, mark(4))
-	s.historyIs("table 1", "commit 1 catalog", "commit 2 1[first] 1[second]", "commit 4")
-}
-
 func largeValuesSpanRecords(s *scene) {
 	large := strings.Repeat("0123456", 100<<20/7)
 	s.write(s.begin(s.open()), insert(1, large), mark(2))

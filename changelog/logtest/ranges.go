@@ -30,15 +30,18 @@ func commits(id frame.TableID, lsns ...frame.LSN) *frame.Changes {
 	return c
 }
 
-// Trimmed has lost the records before an offset.
+// Trimmed has lost the records of a partition before an offset.
 type Trimmed struct {
 	changelog.Log
-	First int64
+	Partition int
+	First     int64
 }
 
-// Partitions returns the first alone.
+// Partitions implements changelog.Log.
 func (l Trimmed) Partitions() []changelog.Stream {
-	return []changelog.Stream{trimmedStream{l.Log.Partitions()[0], l.First}}
+	partitions := l.Log.Partitions()
+	partitions[l.Partition] = trimmedStream{partitions[l.Partition], l.First}
+	return partitions
 }
 
 type trimmedStream struct {

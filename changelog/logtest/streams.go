@@ -46,6 +46,7 @@ func streamsAreSeparate(s *scene) {
 	}
 	for i, stream := range streams(s.open()) {
 		s.must(stream.Append(s.ctx, fmt.Append(nil, i)))
+		s.must(stream.Sync(s.ctx))
 	}
 	var got []string
 	for _, stream := range streams(s.open()) {

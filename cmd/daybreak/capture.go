@@ -31,6 +31,7 @@ type sourceFlags struct {
 	slotFlags
 	sinkOnlyFlags
 	transformFlags
+	shardFlags
 	Tables            []string      `placeholder:"PATTERN" help:"Tables to follow, as name or schema.name; * matches anything. Default: all."`
 	ExcludeTables     []string      `placeholder:"PATTERN" help:"Tables to leave out."`
 	AllowUnboundedWAL bool          `name:"allow-unbounded-wal" help:"Make a slot even if max_slot_wal_keep_size is unlimited, so that it could fill the source's disk."`
@@ -46,6 +47,9 @@ func (f *sourceFlags) Validate() error {
 		return errors.New("--hold-back must be more than 0")
 	}
 	if _, err := f.loadRules(); err != nil {
+		return err
+	}
+	if _, err := f.shardRules(); err != nil {
 		return err
 	}
 	return f.requireSource()
@@ -74,6 +78,7 @@ func (f *sourceFlags) capture(ctx context.Context, log changelog.Log, memory byt
 }
 
 func (f *sourceFlags) config(memory byteSize) capture.Config {
+	shards, _ := f.shardRules() // Validate has seen to it.
 	return capture.Config{
 		Source:            f.Source,
 		Name:              f.Name,
@@ -81,6 +86,8 @@ func (f *sourceFlags) config(memory byteSize) capture.Config {
 		ExcludeTables:     trimmed(f.ExcludeTables),
 		AllowUnboundedWAL: f.AllowUnboundedWAL,
 		Transform:         &f.Transform.value,
+		Shard:             shards,
+		Partitions:        f.Partitions,
 		HoldBack:          f.HoldBack,
 		SinkOnly:          trimmed(f.SinkOnly),
 		MemoryLimit:       int64(memory),

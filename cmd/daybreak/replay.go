@@ -128,6 +128,10 @@ type ownLog struct {
 
 func (l ownLog) Partitions() []changelog.Stream { return l.live.Partitions() }
 
+func (l ownLog) Widen(ctx context.Context, partitions int) error {
+	return l.live.Widen(ctx, partitions)
+}
+
 // withOwnLog calls use with an ownLog in a directory under --data, which is temporary if it has no name.
 func (c *replayCommand) withOwnLog(ctx context.Context, past aggregator.Past, name string, use func(changelog.Log) error) (err error) {
 	data := kong.ExpandPath(c.Data)

@@ -111,6 +111,6 @@ type AbsentColumn struct{ Name, Problem, Remedy string }
 
 // Unreadable returns the relation without its rows, for a reason.
 func (r Relation) Unreadable(problem, remedy string) Relation {
-	r.Own, r.Descendants, r.Copying, r.Problem, r.Remedy = 0, nil, false, problem, remedy
+	r.Own, r.Descendants, r.ShardedBy, r.Copying, r.Problem, r.Remedy = 0, nil, "", false, problem, remedy
 	return r
 }

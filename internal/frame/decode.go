@@ -56,6 +56,9 @@ func (d decoder) entry(tag byte, in *input) (Entry, error) {
 	case copyEndTag:
 		end := &CopyEnd{Table: TableID(in.uint64())}
 		return end, in.end("copy's end")
+	case extentsTag:
+		extents := in.extents()
+		return extents, in.end("list of extents")
 	case markTag:
 		m := &Mark{Generation: in.uint32(), LSN: LSN(in.uint64()), Last: LSN(in.uint64()), Time: int64(in.uint64())}
 		for len(in.rest) > 0 {
@@ -76,6 +79,9 @@ func decodeTable(text []byte) (Entry, error) {
 		if c < 0 || c >= len(t.Columns) {
 			return nil, damaged("table %d has no column %d for its key", t.ID, c)
 		}
+	}
+	if s := t.Shard; s != (Sharding{}) && (s.Partitions < 1 || s.Partitions > MaxPartitions || s.Column < 0 || s.Column >= len(t.Columns)) {
+		return nil, damaged("table %d cannot be spread over %d partitions by column %d", t.ID, s.Partitions, s.Column)
 	}
 	if t.From != nil && (len(t.From.Kept) != len(t.Columns) || t.From.Table >= t.ID) {
 		return nil, damaged("table %d cannot stem from table %d", t.ID, t.From.Table)

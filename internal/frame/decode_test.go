@@ -138,10 +138,9 @@ func FuzzDecode(f *testing.F) {
 		if parsed, err := Parse(data); err == nil && !bytes.Equal(parsed.Append(nil), data) {
 			t.Fatalf("%+v is not what was parsed", parsed)
 		}
-		_, badFence := ParseFence(data)
 		_, badSummary := ParseSummary(data)
 		_, badBody := decodeAll(data)
-		for _, err := range []error{badFence, badSummary, badBody} {
+		for _, err := range []error{badSummary, badBody} {
 			if err != nil && !errors.Is(err, ErrDamaged) {
 				t.Fatal(err)
 			}

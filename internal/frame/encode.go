@@ -16,6 +16,7 @@ const (
 	copyEndTag  = 'E'
 	changesTag  = 'C'
 	catalogTag  = 'K'
+	extentsTag  = 'X'
 	markTag     = 'M'
 )
 
@@ -71,6 +72,8 @@ func (e *Encoder) entry(entry Entry) error {
 		return e.rows(changesTag, entry)
 	case *CopyEnd:
 		e.end(le.AppendUint64(e.begin(copyEndTag), uint64(entry.Table)))
+	case Extents:
+		e.end(entry.append(e.begin(extentsTag)))
 	case *Mark:
 		b := le.AppendUint32(e.begin(markTag), entry.Generation)
 		b = le.AppendUint64(le.AppendUint64(b, uint64(entry.LSN)), uint64(entry.Last))
@@ -105,12 +108,19 @@ func (e *Encoder) json(tag byte, entry Entry) error {
 
 // rows encodes Changes, or CopyRows in their guise.
 func (e *Encoder) rows(tag byte, c *Changes) error {
+	if err := c.checkColumns(); err != nil {
+		return err
+	}
+	return e.split(tag, c, 0, c.Rows.Len)
+}
+
+func (c *Changes) checkColumns() error {
 	for i, v := range c.Rows.Cols {
 		if v == nil || v.Len() != c.Rows.Len {
 			return fmt.Errorf("column %d does not have %d rows", i, c.Rows.Len)
 		}
 	}
-	return e.split(tag, c, 0, c.Rows.Len)
+	return nil
 }
 
 // split encodes a range of rows as batches of about equal length, none over batchTarget if that can be helped.

@@ -12,7 +12,7 @@ type LSN uint64
 
 func (l LSN) String() string { return fmt.Sprintf("%X/%X", uint32(l>>32), uint32(l)) }
 
-// Entry is one of *Table, *CopyRows, *CopyEnd, *Changes, *Catalog and *Mark.
+// Entry is one of *Table, *CopyRows, *CopyEnd, *Changes, *Catalog, Extents and *Mark.
 //
 // A table's life is: its Table, any number of CopyRows, a CopyEnd, and then a Catalog that refers to it, until one
 // no longer does. Its Changes may come any time after its Table, and apply after its CopyEnd. A table that no
@@ -24,7 +24,19 @@ func (*CopyRows) entry() {}
 func (*CopyEnd) entry()  {}
 func (*Changes) entry()  {}
 func (*Catalog) entry()  {}
+func (Extents) entry()   {}
 func (*Mark) entry()     {}
+
+// RowsOf returns the table of CopyRows or Changes, and false for any other entry.
+func RowsOf(entry Entry) (TableID, bool) {
+	switch entry := entry.(type) {
+	case *CopyRows:
+		return entry.Table, true
+	case *Changes:
+		return entry.Table, true
+	}
+	return 0, false
+}
 
 // CopyRows is a part of a table's copy. The parts have no order.
 type CopyRows struct {
@@ -64,6 +76,19 @@ type Changes struct {
 	// kept a large value that the source did not send.
 	Unchanged [][]bool
 }
+
+// Extents stands on partition 0 for the entries of the other partitions' frames, up to a count of each.
+type Extents []Extent
+
+// Extent says that the first Frames frames of an epoch on a partition are durable. Frame n is not before Start + n.
+type Extent struct {
+	Partition int
+	Start     int64
+	Frames    uint64
+}
+
+// MaxPartitions is the most that a table is spread over.
+const MaxPartitions = 1024
 
 // Mark vouches for every entry of its epoch that precedes it: together they are the source's state at LSN.
 type Mark struct {

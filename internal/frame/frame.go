@@ -29,7 +29,7 @@ type Kind uint8
 
 // The values are stored.
 const (
-	KindFence   Kind = 'F' // A Fence.
+	KindFence   Kind = 'F' // Begins an epoch. Its body is random, to tell apart two writers that claim the same.
 	KindEntries Kind = 'E' // Entries.
 	KindSummary Kind = 'S' // A Summary.
 )
@@ -83,24 +83,20 @@ func damaged(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
 }
 
-// Fence begins an epoch.
-type Fence struct {
-	// Writer is random. It tells apart two writers that claim the same epoch.
-	Writer uint64
-	// Partitions is the number of partitions that the epoch's marks go on.
-	Partitions uint32
+func (extents Extents) append(b []byte) []byte {
+	b = le.AppendUint16(b, uint16(len(extents)))
+	for _, e := range extents {
+		b = le.AppendUint64(le.AppendUint64(le.AppendUint16(b, uint16(e.Partition)), uint64(e.Start)), e.Frames)
+	}
+	return b
 }
 
-// Append appends the fence's bytes.
-func (f Fence) Append(b []byte) []byte {
-	return le.AppendUint32(le.AppendUint64(b, f.Writer), f.Partitions)
-}
-
-// ParseFence reads what Append wrote.
-func ParseFence(body []byte) (Fence, error) {
-	in := input{rest: body}
-	f := Fence{Writer: in.uint64(), Partitions: in.uint32()}
-	return f, in.end("fence")
+func (in *input) extents() (extents Extents) {
+	for n := in.uint16(); n > 0 && !in.short; n-- {
+		e := Extent{Partition: int(in.uint16()), Start: int64(in.uint64()), Frames: in.uint64()}
+		extents, in.short = append(extents, e), in.short || e.Partition == 0
+	}
+	return extents
 }
 
 // Summary stands for the records of partition 0 before Offset, so that a new writer need not read them.
@@ -108,18 +104,20 @@ type Summary struct {
 	Offset int64
 	// Sequence is that of the epoch's first frame from Offset on.
 	Sequence uint64
+	// Extents has one for each of the other partitions, in order, with the frames that those records count.
+	Extents Extents
 	// Entries is a body of the tables, catalogs and mark that were in force.
 	Entries []byte
 }
 
 // Append appends the summary's bytes.
 func (s Summary) Append(b []byte) []byte {
-	return append(le.AppendUint64(le.AppendUint64(b, uint64(s.Offset)), s.Sequence), s.Entries...)
+	return append(s.Extents.append(le.AppendUint64(le.AppendUint64(b, uint64(s.Offset)), s.Sequence)), s.Entries...)
 }
 
 // ParseSummary reads what Append wrote.
 func ParseSummary(body []byte) (Summary, error) {
 	in := input{rest: body}
-	s := Summary{Offset: int64(in.uint64()), Sequence: in.uint64(), Entries: in.all()}
+	s := Summary{Offset: int64(in.uint64()), Sequence: in.uint64(), Extents: in.extents(), Entries: in.all()}
 	return s, in.end("summary")
 }

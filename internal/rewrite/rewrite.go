@@ -84,8 +84,8 @@ type Plan struct {
 	// Unchanged flags.
 	NeedsWhole bool
 	Lineage    Lineage
-	// New returns a Runner for one goroutine.
-	New func() Runner
+	// New returns a Runner for one goroutine. Given whole old rows, it can name a changed row by more columns than Key.
+	New func(besidesKey ...int) Runner
 }
 
 // Runner rewrites batches. A result is valid until the next call, and while the argument is unchanged. It may have no

@@ -12,9 +12,11 @@ import (
 func (w *Writer) rewriteCatalog(s schema) *frame.Catalog {
 	catalog := *s.Catalog
 	catalog.Relations, catalog.Views, catalog.State = nil, slices.Clone(s.Views), nil
+	catalog.Partitions = 0 // The new log is not sharded.
 	catalog.Discarded, w.discarded = w.discarded, nil
 	transformed := map[string]bool{}
 	for _, r := range s.Relations {
+		r.ShardedBy = ""
 		if plan := w.planOf(&r, s); plan != nil {
 			for _, name := range s.names(&r) {
 				transformed[name.String()] = true

@@ -1,7 +1,6 @@
 package rows
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 
@@ -60,10 +59,13 @@ func (c *sentColumn) in(row []pgoutput.Value) *pgoutput.Value {
 // NewChanges fails if the table has a generated column that cannot be computed.
 func NewChanges(id frame.TableID, t *source.Table) (*Changes, error) {
 	c := &Changes{table: t, since: &t.Stamp, out: frame.Changes{Table: id, Rows: newBatch(t)}, runner: newRunner(t),
-		whole: len(t.Key) == 0 || t.Plan != nil && t.Plan.NeedsWhole}
+		whole: len(t.Key) == 0 || t.Plan != nil && (t.Plan.NeedsWhole || t.IsShardedOutsideKey())}
+	if t.IsShardedOutsideKey() && !c.whole { // Its old value is computed from the others.
+		c.whole = t.Columns[t.Shard.Column].Computed != ""
+	}
 	for i, column := range t.Columns {
 		if column.Computed == "" {
-			key := c.whole || slices.Contains(t.Key, i)
+			key := c.whole || slices.Contains(t.Key, i) || t.IsShardedOutsideKey() && i == t.Shard.Column
 			c.sent = append(c.sent, sentColumn{index: i, key: key, binary: binaryDecoder(column), text: textDecoder(column),
 				missing: missing(column)})
 		}
@@ -88,7 +90,7 @@ func (c *Changes) Add(m *pgoutput.Message, described *pgoutput.Relation, at Posi
 		c.endRow(frame.Truncate, at)
 		return nil
 	}
-	if described == nil || described != c.described && !c.locate(described) {
+	if !c.understands(described) {
 		return ErrOtherShape
 	}
 	width := len(described.Columns)
@@ -109,6 +111,10 @@ func (c *Changes) Add(m *pgoutput.Message, described *pgoutput.Relation, at Posi
 		}
 	}
 	return c.appendRow(frame.Update, m.New, m.Old, at)
+}
+
+func (c *Changes) understands(described *pgoutput.Relation) bool {
+	return described != nil && (described == c.described || c.locate(described))
 }
 
 func (c *Changes) locate(described *pgoutput.Relation) bool {
@@ -139,8 +145,7 @@ func (c *Changes) trusts(row []pgoutput.Value) bool {
 // keyChanged compares the rows of an Update. The old one is also sent under FULL, and when the key is large.
 func (c *Changes) keyChanged(m *pgoutput.Message) bool {
 	for i := 0; i < len(c.sent) && len(m.Old) > 0; i++ {
-		column := &c.sent[i]
-		if value := column.in(m.New); column.key && value.Format != pgoutput.Unchanged && !bytes.Equal(column.in(m.Old).Data, value.Data) {
+		if column := &c.sent[i]; column.key && column.isChangedBy(m) {
 			return true
 		}
 	}
@@ -212,10 +217,14 @@ func (c *Changes) Finish() (*frame.Changes, error) {
 			c.out.Unchanged[i] = padded(flags, c.Len())
 		}
 	}
+	out := &c.out
 	if c.runner != nil {
-		return c.runner.Changes(&c.out)
+		var err error
+		if out, err = c.runner.Changes(out); err != nil {
+			return nil, err
+		}
 	}
-	return &c.out, nil
+	return out, c.table.Shard.Check(out)
 }
 
 // Reset forgets the rows. It keeps their buffers unless they are large, which matters with many tables or huge values.

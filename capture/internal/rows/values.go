@@ -63,6 +63,9 @@ func newRunner(t *source.Table) rewrite.Runner {
 	if t.Plan == nil {
 		return nil
 	}
+	if t.IsShardedOutsideKey() {
+		return t.Plan.New(t.Shard.Column)
+	}
 	return t.Plan.New()
 }
 

@@ -20,6 +20,9 @@ type Table struct {
 	Absent []frame.AbsentColumn
 	// Plan, unless nil, is what the transform rules make of it.
 	Plan *rewrite.Plan
+	// Shard is in terms of Shape. Unshardable says why it is zero though the table is to be sharded.
+	Shard       frame.Sharding
+	Unshardable Obstacle
 	// Collation is the database's.
 	Collation  sqltype.Collation
 	PrimaryKey []int
