@@ -16,6 +16,20 @@ import (
 
 const configFlag = "config"
 
+// tidyVariables drops the line end that a secret made from a file has, and the variables that a template left empty.
+func tidyVariables() (err error) {
+	for _, variable := range os.Environ() {
+		switch name, value, _ := strings.Cut(strings.TrimRight(variable, "\r\n"), "="); {
+		case !strings.HasPrefix(name, envPrefix+"_"):
+		case value == "":
+			err = errors.Join(err, os.Unsetenv(name))
+		default:
+			err = errors.Join(err, os.Setenv(name, value))
+		}
+	}
+	return err
+}
+
 // applyConfigFile has the file named by --config supply the flags that no argument or variable has set.
 func applyConfigFile(ctx *kong.Context, step *kong.Path) error {
 	if step.App == nil {

@@ -78,7 +78,7 @@ func TestOneFileServesEveryCommand(t *testing.T) {
 
 func TestFlagsBeatVariablesBeatTheFile(t *testing.T) {
 	t.Setenv("DAYBREAK_NAME", "variable")
-	t.Setenv("DAYBREAK_DATA", "variable")
+	t.Setenv("DAYBREAK_DATA", "variable\r\n")
 	t.Setenv("DAYBREAK_TABLES", "variable")
 	t.Setenv("DAYBREAK_ALLOW_UNBOUNDED_WAL", "false")
 	t.Setenv("DAYBREAK_LISTEN", "")

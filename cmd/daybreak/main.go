@@ -70,13 +70,8 @@ func parse(into *commandLine, args []string) (*kong.Context, error) {
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
-	// Deployment templates leave variables empty to mean "not set".
-	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, envPrefix+"_") {
-			if err := os.Unsetenv(name); err != nil {
-				return nil, err
-			}
-		}
+	if err := tidyVariables(); err != nil {
+		return nil, err
 	}
 	parser := kong.Must(into, kong.Name("daybreak"), kong.DefaultEnvars(envPrefix), kong.Vars{"version": versionLine()},
 		kong.Description("SQL views of a PostgreSQL database that are current within milliseconds of each commit."),
