@@ -43,6 +43,8 @@ type Config struct {
 	Functions Functions
 	// History is how long earlier states can be read.
 	History time.Duration
+	// DemoPage makes the dashboard open on the page of the demo's firm.
+	DemoPage bool
 }
 
 // Aggregator holds its addresses from Listen until Run returns or Close is called.
@@ -79,7 +81,7 @@ func Listen(config Config) (*Aggregator, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Aggregator{views: views, functions: functions, history: config.History, policy: policy, logger: logger}
+	a := &Aggregator{views: views, functions: functions, history: config.History, policy: policy, logger: logger, isDemo: config.DemoPage}
 	if a.postgres, err = policy.Listen("--listen", config.Listen); err == nil {
 		a.http, err = policy.Listen("--http", config.HTTP)
 	}
@@ -106,9 +108,6 @@ func (a *Aggregator) HTTPAddr() string { return a.http.Addr().String() }
 
 // FlightAddr is the address that serves Flight SQL, if the configuration gave one.
 func (a *Aggregator) FlightAddr() string { return a.flight.Addr().String() }
-
-// ShowDemo makes the dashboard open on the page of the demo's firm. It must be called before Run.
-func (a *Aggregator) ShowDemo() { a.isDemo = true }
 
 // Run follows the log and serves clients, and keeps checkpoints. It returns nil when
 // ctx ends, after the last client has been let go.

@@ -25,6 +25,7 @@ type listenFlags struct {
 type viewFlags struct {
 	Views    string   `placeholder:"FILE" help:"File of CREATE MATERIALIZED VIEW statements, applied at start and on SIGHUP."`
 	TakeOver []string `placeholder:"PATTERN" help:"Materialized views of the source to keep current here, as name or schema.name; * matches any characters."`
+	DemoPage bool     `help:"Open the dashboard on the page of the demo's firm, for use with daybreak workload."`
 	functionFlags
 }
 
@@ -35,7 +36,7 @@ func (f listenFlags) listen(views viewFlags, who accessFlags, logger *slog.Logge
 	}
 	server, err := aggregator.Listen(aggregator.Config{
 		Listen: f.Listen, HTTP: f.HTTP, Flight: f.Flight, Logger: logger, Views: views.Views, Reload: reload, TakeOver: views.TakeOver,
-		History: time.Duration(f.History), Functions: views.config(), Access: who.accessConfig(),
+		History: time.Duration(f.History), Functions: views.config(), Access: who.accessConfig(), DemoPage: views.DemoPage,
 	})
 	if err == nil && f.Flight != "" {
 		logger.Info("listening", "flight", server.FlightAddr())

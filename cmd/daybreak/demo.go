@@ -48,12 +48,11 @@ func (c *demoCommand) Run(ctx context.Context, console *console) (err error) {
 	defer stop()
 
 	console.defaultLevel(slog.LevelWarn) // The screen is for the instructions and the view.
-	server, err := c.listen(viewFlags{}, accessFlags{}, console.logger)
+	server, err := c.listen(viewFlags{DemoPage: true}, accessFlags{}, console.logger)
 	if err != nil {
 		return err
 	}
 	defer server.Close()
-	server.ShowDemo()
 	fmt.Println("Starting PostgreSQL and filling it with a trading firm's books...")
 	postgres, err := localpg.Start(ctx, "max_slot_wal_keep_size=1GB")
 	if err != nil {

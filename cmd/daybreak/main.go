@@ -24,6 +24,7 @@ type commandLine struct {
 	Version kong.VersionFlag `env:"-" help:"Print the version."`
 
 	Demo      demoCommand      `cmd:"" help:"Try daybreak on a trading firm's database, in a PostgreSQL of its own."`
+	Workload  workloadCommand  `cmd:"" help:"Keep the demo's firm trading in an empty database of yours."`
 	Run       runCommand       `cmd:"" help:"Follow a database and serve its tables and views: all stages in one process."`
 	Capture   captureCommand   `cmd:"" help:"Write a database's tables and changes to the log."`
 	Aggregate aggregateCommand `cmd:"" help:"Serve the tables and views of a log."`

@@ -14,9 +14,20 @@ import (
 //go:embed firm.sql
 var firm string
 
-// Create fills an empty PostgreSQL database.
+// signature is the comment by which the firm's trades are told from anyone else's.
+const signature = "The demo of daybreak"
+
+// Create fills an empty PostgreSQL database, unless it has done so before. It refuses any other.
 func Create(ctx context.Context, source *pgx.Conn) error {
-	if _, err := source.Exec(ctx, firm); err != nil {
+	var isFirm, isEmpty bool
+	err := source.QueryRow(ctx, `select obj_description(to_regclass('trades'), 'pg_class') is not distinct from $1,
+		not exists (select from pg_tables where schemaname !~ '^(pg_|information_schema$)')`, signature).Scan(&isFirm, &isEmpty)
+	if err != nil || isFirm {
+		return err
+	} else if !isEmpty {
+		return fmt.Errorf("the database %s has tables that are not the demo's, so nothing was written: give --source an empty one", source.Config().Database)
+	}
+	if _, err := source.Exec(ctx, firm+"comment on table trades is '"+signature+"'"); err != nil {
 		return fmt.Errorf("create the firm's database: %w", err)
 	}
 	return nil

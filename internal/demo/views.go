@@ -14,9 +14,11 @@ import (
 //go:embed views.sql
 var Views string
 
-// DefineViews creates the Views on daybreak.
+var repeatable = strings.NewReplacer("create materialized view", "create materialized view if not exists", "create function", "create or replace function")
+
+// DefineViews creates those of the Views that daybreak lacks.
 func DefineViews(ctx context.Context, daybreak *pgx.Conn) error {
-	for statement := range strings.SplitSeq(Views, "\n\n") {
+	for statement := range strings.SplitSeq(repeatable.Replace(Views), "\n\n") {
 		if _, err := daybreak.Exec(ctx, statement); err != nil {
 			return fmt.Errorf("define the demo's views: %w", err)
 		}
