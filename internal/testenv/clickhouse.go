@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -51,6 +52,7 @@ type Warehouse struct {
 	Addr string
 
 	library, dir string
+	config       string
 	process      *child.Process
 	databases    atomic.Int64
 }
@@ -76,7 +78,18 @@ func ClickHouse(t testing.TB) *Warehouse {
 // OwnClickHouse starts a server for this test alone.
 func OwnClickHouse(t testing.TB) *Warehouse {
 	t.Helper()
-	w, err := StartClickHouse(t.Context())
+	return ownWarehouse(t, chdbConfig)
+}
+
+// ClickHouseFor is OwnClickHouse with one more user, who may do anything.
+func ClickHouseFor(t testing.TB, user, password string) *Warehouse {
+	t.Helper()
+	return ownWarehouse(t, strings.Replace(chdbConfig, "</users>", fmt.Sprintf("<%s><password>%s</password></%[1]s></users>", user, password), 1))
+}
+
+func ownWarehouse(t testing.TB, config string) *Warehouse {
+	t.Helper()
+	w, err := newWarehouse(t.Context(), config)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,7 +103,9 @@ func OwnClickHouse(t testing.TB) *Warehouse {
 
 // StartClickHouse starts an empty server, which lives until Stop or the end of this process. It needs Python, and
 // npm the first time.
-func StartClickHouse(ctx context.Context) (*Warehouse, error) {
+func StartClickHouse(ctx context.Context) (*Warehouse, error) { return newWarehouse(ctx, chdbConfig) }
+
+func newWarehouse(ctx context.Context, config string) (*Warehouse, error) {
 	installed, err := Cached("chdb-"+chdbVersion, func(dir string) error {
 		return Run(ctx, "npm", "install", "--prefix", dir, "--ignore-scripts", "--no-audit", "--no-fund", "@chdb/lib-linux-x64-gnu@"+chdbVersion)
 	})
@@ -101,7 +116,7 @@ func StartClickHouse(ctx context.Context) (*Warehouse, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Warehouse{Addr: free.Addr().String(), library: filepath.Join(installed, "node_modules/@chdb/lib-linux-x64-gnu/libchdb.so")}
+	w := &Warehouse{Addr: free.Addr().String(), config: config, library: filepath.Join(installed, "node_modules/@chdb/lib-linux-x64-gnu/libchdb.so")}
 	free.Close()
 	if w.dir, err = os.MkdirTemp("", "daybreak-clickhouse-"); err != nil {
 		return nil, err
@@ -123,7 +138,7 @@ func (w *Warehouse) start(ctx context.Context) error {
 		return err
 	}
 	defer output.Close()
-	if err := os.WriteFile(filepath.Join(w.dir, "config.xml"), []byte(chdbConfig), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(w.dir, "config.xml"), []byte(w.config), 0o600); err != nil {
 		return err
 	}
 	host, port, _ := net.SplitHostPort(w.Addr)

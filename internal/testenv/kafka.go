@@ -17,6 +17,9 @@ import (
 	"daybreak/internal/child"
 )
 
+// KafkaVersion is that of every broker.
+const KafkaVersion = "4.1.1"
+
 // Broker is one Apache Kafka node on loopback.
 type Broker struct {
 	// Addr is the plain listener. TLSAddr demands a client certificate. SASLAddr has TLS, and takes User and
@@ -57,8 +60,12 @@ func Kafka(t testing.TB) *Broker {
 // KafkaBehind starts a broker for this test alone, whose plain listener advertises the address of a proxy.
 func KafkaBehind(t testing.TB, proxy string) *Broker {
 	t.Helper()
-	b, err := newBroker(t.Context(), proxy, shortLived)
-	if err != nil {
+	return ownBroker(t, &Broker{proxy: proxy}, (*Broker).format)
+}
+
+func ownBroker(t testing.TB, b *Broker, format func(*Broker, context.Context) error) *Broker {
+	t.Helper()
+	if err := b.create(t.Context(), format, shortLived); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
@@ -72,28 +79,32 @@ func KafkaBehind(t testing.TB, proxy string) *Broker {
 // StartKafka starts an empty broker, which lives until Stop or the end of this process. It needs Java 17 or later,
 // and Maven the first time. The options are the JVM's.
 func StartKafka(ctx context.Context, options ...string) (*Broker, error) {
-	return newBroker(ctx, "", options)
+	b := new(Broker)
+	if err := b.create(ctx, (*Broker).format, options); err != nil {
+		return nil, err
+	}
+	return b, nil
 }
 
-func newBroker(ctx context.Context, proxy string, options []string) (*Broker, error) {
-	jars, err := Jars(ctx, "org.apache.kafka:kafka_2.13:4.1.1", "org.slf4j:slf4j-simple:1.7.36")
+// create gives the broker a directory, which format prepares, and starts it.
+func (b *Broker) create(ctx context.Context, format func(*Broker, context.Context) error, options []string) error {
+	jars, err := Jars(ctx, "org.apache.kafka:kafka_2.13:"+KafkaVersion, "org.slf4j:slf4j-simple:1.7.36")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	dir, err := os.MkdirTemp("", "daybreak-kafka-")
-	if err != nil {
-		return nil, err
+	if b.dir, err = os.MkdirTemp("", "daybreak-kafka-"); err != nil {
+		return err
 	}
-	b := &Broker{proxy: proxy, dir: dir, java: slices.Concat([]string{
-		"-Xmx512m", "-XX:-UsePerfData", "-Djava.io.tmpdir=" + dir, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", filepath.Join(jars, "*"),
-	}, options)}
-	if err = b.format(ctx); err == nil {
+	b.java = slices.Concat([]string{
+		"-Xmx512m", "-XX:-UsePerfData", "-Djava.io.tmpdir=" + b.dir, "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", filepath.Join(jars, "*"),
+	}, options)
+	if err = format(b, ctx); err == nil {
 		err = b.start(ctx)
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("start Kafka: %w", err), b.Stop())
+		return errors.Join(fmt.Errorf("start Kafka: %w", err), b.Stop())
 	}
-	return b, nil
+	return nil
 }
 
 func (b *Broker) start(ctx context.Context) error {
