@@ -111,6 +111,9 @@ func (s *vectorSum) merge(other accumulator, into []int32) {
 		for _, c := range source.lengths {
 			t.count(c.length, c.rows)
 		}
+		if t.levels == nil { // A view's partial state must stay the same bytes when its groups are renumbered.
+			t.levels, source.levels = source.levels, nil
+		}
 		for _, level := range source.levels {
 			s.addModerate(t, level)
 		}

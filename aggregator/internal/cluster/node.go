@@ -40,6 +40,7 @@ type Node struct {
 	config      Config
 	own         *engine.Engine
 	coordinator group.Coordinator
+	client      *client
 
 	mu sync.Mutex
 	// partitions is how many the log has, and assigned has this node's, once hasJoined.
@@ -58,12 +59,10 @@ type Node struct {
 // NewNode makes an engine, which must not be running yet, a node's own.
 func NewNode(own *engine.Engine, coordinator group.Coordinator, config Config) *Node {
 	n := &Node{config: config, own: own, coordinator: coordinator, shards: map[int]*shard{}}
-	own.JoinCluster(n.placements)
+	n.client = newClient(config.TLS, n.answerer, n.Holders)
+	own.JoinCluster(n.placements, n.client)
 	return n
 }
-
-// TLS returns the settings for both ends of a connection between nodes.
-func (n *Node) TLS() *tls.Config { return n.config.TLS }
 
 // Ready reports whether the node has loaded the partitions that it was first given. Later moves do not change that.
 func (n *Node) Ready() bool {
@@ -83,6 +82,8 @@ func (n *Node) Run(ctx context.Context) error {
 	staying, leave := context.WithCancel(context.WithoutCancel(ctx))
 	defer leave()
 	tasks, staying := errgroup.WithContext(staying)
+	defer n.client.close()
+	tasks.Go(func() error { return serve(staying, n.config.Listener, n.config.TLS, n.answerer) })
 	tasks.Go(func() error { return n.coordinator.Join(staying, n.config.Group, n.claim, n.assign) })
 	tasks.Go(func() error { return n.coordinator.Watch(staying, n.config.Group, n.meet) })
 	tasks.Go(func() error {

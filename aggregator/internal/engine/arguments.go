@@ -6,7 +6,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/aggregator/internal/catalog"
-	"daybreak/aggregator/internal/plan"
 	"daybreak/internal/expr"
 	"daybreak/internal/sql"
 	"daybreak/internal/sqlstate"
@@ -15,7 +14,7 @@ import (
 )
 
 func (scope Scope) scalars(c *catalog.Catalog) *sql.Binder {
-	return plan.Context{Catalog: c, SearchPath: scope.SearchPath, Zone: scope.Zone}.Scalars()
+	return scope.context(c, nil).Scalars()
 }
 
 // Types resolves the types that a PREPARE declares.

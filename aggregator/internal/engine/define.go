@@ -78,16 +78,29 @@ func (e *Engine) create(ctx context.Context, stmt *pg.CreateTableAsStmt, text st
 	})
 	switch {
 	case err == nil:
-		rows := 0
-		if v := s.views.views[viewKey{name: name}]; v != nil && s.readView(v).err == nil {
-			rows = s.readView(v).snapshot.Rows
-		}
-		return Outcome{Tag: fmt.Sprint("SELECT ", rows)}, nil
+		return s.created(ctx, s.views.views[viewKey{name: name}]), nil
 	case stmt.IfNotExists && sqlstate.From(err).Code == sqlstate.DuplicateTable:
 		return Outcome{"CREATE MATERIALIZED VIEW", []string{err.Error() + ", skipping"}}, nil
 	default:
 		return Outcome{}, err
 	}
+}
+
+// created counts the rows of a new view. It exists even if they cannot be read at present.
+func (s *State) created(ctx context.Context, v *view) (outcome Outcome) {
+	var rows int
+	var err error
+	switch {
+	case v == nil || s.readView(v).err != nil:
+	case v.spread == nil:
+		rows = s.readView(v).snapshot.Rows
+	default:
+		if rows, err = s.countSpread(ctx, v); err != nil {
+			outcome.Notices = []string{"the view was created, and cannot be read at present: " + err.Error()}
+		}
+	}
+	outcome.Tag = fmt.Sprint("SELECT ", rows)
+	return outcome
 }
 
 // qualify gives a new name its schema, if it has none.

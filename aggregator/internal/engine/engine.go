@@ -44,6 +44,8 @@ type Engine struct {
 	modules     *modules
 	sinkOnly    sinkOnly
 	activity    activity
+	// shards is nil unless the engine is a node's own.
+	shards Shards
 	// replay is nil unless the engine rebuilds a state of the past.
 	replay *Replay
 	// partition is 0 in a node's own engine, which has placements, and higher in a shard, which has recent.

@@ -48,35 +48,75 @@ func (q *Query) explain(ctx context.Context, p *plan.Plan, at *State, env expr.E
 	if plan.Hidden(at.catalog, at.grant, p.Reused) != nil {
 		p = direct
 	}
-	if at, err = at.holding(ctx, p.Tables); err != nil {
-		return err
+	explain := at.explainLocal
+	if at.needsShards(p) {
+		explain = at.explainSplit
 	}
-	for _, id := range p.Tables {
-		if r := at.tables[id]; r.err != nil && r.snapshot == nil { // A view that was given up has not even rows to plan by.
-			return r.err
-		}
+	env = at.timed(env)
+	asQuery, err := explain(ctx, p, &env)
+	if err != nil && len(p.Reused) > 0 && at.needsShards(p) {
+		p = direct
+		asQuery, err = explain(ctx, p, &env)
 	}
-	env.Now, env.LSN = at.mark.Time, uint64(at.mark.LSN)
-	tables := at.snapshots(p.Tables)
-	run, err := p.ForRun(&env, tables)
 	if err != nil {
 		return err
 	}
+	for _, view := range p.Reused {
+		asQuery = append(asQuery, "Answered from the materialized view "+view.Name.String())
+	}
+	asView, err := at.explainView(direct, &env)
+	if err != nil {
+		asView = []string{err.Error()}
+	}
 	text := vec.New(sqltype.Text.Type())
-	section := func(title string, lines ...string) {
+	section := func(title string, lines []string) {
 		text.AppendString(title)
 		for _, line := range lines {
 			text.AppendString("  " + line)
 		}
 	}
-	section("As a query:", run.ExplainRun(&plan.Estimator{Tables: tables, Env: &env})...)
-	for _, view := range p.Reused {
-		text.AppendString("  Answered from the materialized view " + view.Name.String())
-	}
-	if view, err := direct.ForView(&env); err != nil {
-		section("As a view:", err.Error())
-	} else {
-		section("As a view:", view.ExplainView()...)
-	}
+	section("As a query:", asQuery)
+	section("As a view:", asView)
 	return emit(&vec.Batch{Len: text.Len(), Cols: []*vec.Vector{text}})
+}
+
+func (s *State) explainLocal(ctx context.Context, p *plan.Plan, env *expr.Env) ([]string, error) {
+	s, err := s.holding(ctx, p.Tables)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range p.Tables {
+		if r := s.tables[id]; r.err != nil && r.snapshot == nil { // A view that was given up has not even rows to plan by.
+			return nil, r.err
+		}
+	}
+	tables := s.snapshots(p.Tables)
+	run, err := p.ForRun(env, tables)
+	if err != nil {
+		return nil, err
+	}
+	return run.ExplainRun(&plan.Estimator{Tables: tables, Env: env}), nil
+}
+
+func (s *State) explainSplit(_ context.Context, p *plan.Plan, env *expr.Env) ([]string, error) {
+	split, err := p.Split(env, s.views.placement)
+	if err != nil {
+		return nil, err
+	}
+	return split.Explain(env)
+}
+
+func (s *State) explainView(p *plan.Plan, env *expr.Env) ([]string, error) {
+	view, err := p.ForView(env)
+	if err != nil {
+		return nil, err
+	} else if !s.needsShards(p) {
+		return view.ExplainView(), nil
+	}
+	split, err := p.SplitView(env, s.views.placement)
+	if err != nil {
+		return nil, err
+	}
+	lines, err := split.Explain(env)
+	return append(lines, "The shards keep their parts current. This node runs its own when the view is read."), err
 }

@@ -21,6 +21,8 @@ type layout struct {
 	schema *schema
 	source *sourceViews
 	views  map[viewKey]*view
+	// spread has the tables and views whose rows are on the shards of a cluster.
+	spread map[frame.TableID]plan.Placement
 	// catalog is what queries see.
 	catalog *catalog.Catalog
 	// sourceProblems has why each of the source's other views cannot be read. The writer never pays for finding out.
@@ -43,6 +45,8 @@ type view struct {
 	instance *instance
 	plan     *plan.Plan
 	unbound  error
+	// spread is nil unless it reads from the shards of a cluster.
+	spread *spreadView
 	// found has the views that its names mean.
 	found map[viewKey]*view
 	// named has the defined views that its own statement names, and calls the defined functions that it reaches.
@@ -59,7 +63,7 @@ type arranger struct {
 
 // arrange binds a schema. The new instances that it needs are not built yet.
 func (vs *views) arrange(s *schema) *layout {
-	l := &layout{schema: s, source: vs.source, views: map[viewKey]*view{}}
+	l := &layout{schema: s, source: vs.source, views: map[viewKey]*view{}, spread: vs.engine.shardedTables()}
 	a := arranger{l, vs, map[viewKey]bool{}}
 	for name := range l.source.takenOver {
 		a.view(viewKey{name, true})
@@ -100,7 +104,9 @@ func (a arranger) view(key viewKey) *view {
 	if v == nil || v.creation != c || !a.stillHolds(v) {
 		v = a.bind(key, c)
 	}
-	a.views[key] = v
+	if a.views[key] = v; v.instance != nil && v.spread != nil {
+		a.spread[v.instance.id] = v.spread.Placement
+	}
 	return v
 }
 
@@ -148,12 +154,16 @@ func (a arranger) bind(key viewKey, c *creation) *view {
 		WithDefined(func(name catalog.Name) *catalog.Relation { return find(viewKey{name: name}).relationOrNil() })
 	v.unbound = exec.Guard(func() error {
 		p, err := c.bind(names, everything)
+		var kept *plan.Plan
 		if err == nil {
 			v.calls = p.Functions
-			v.instance, err = a.owner.instanceFor(c, p)
+			kept, err = a.kept(key, v, p)
 		}
 		if err == nil {
-			v.plan = p
+			v.instance, err = a.owner.instanceFor(c, kept)
+		}
+		if err == nil {
+			v.plan = kept
 			v.relation.Columns, v.relation.Own = p.Columns, []catalog.Part{catalog.Whole(v.instance.id, len(p.Columns))}
 		}
 		return err

@@ -13,6 +13,7 @@ import (
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/exec"
 	"daybreak/aggregator/internal/plan"
+	"daybreak/aggregator/internal/store"
 	"daybreak/internal/expr"
 	"daybreak/internal/frame"
 	"daybreak/internal/point"
@@ -43,6 +44,10 @@ func (s Scope) ReadsAlike(other Scope) bool {
 	return slices.Equal(s.SearchPath, other.SearchPath) && s.AsOf == other.AsOf && s.IgnoresViews == other.IgnoresViews && s.Grant.Equal(other.Grant)
 }
 
+func (s Scope) context(c *catalog.Catalog, params []sqltype.Type) plan.Context {
+	return plan.Context{Catalog: c, SearchPath: s.SearchPath, Zone: s.Zone, Params: params, Grant: s.Grant}
+}
+
 // Query is a prepared SELECT. It is safe for concurrent use.
 type Query struct {
 	engine *Engine
@@ -67,6 +72,9 @@ type binding struct {
 	err     error
 	// direct returns the plan that reuses no view.
 	direct func() (*plan.Plan, error)
+	// It was given the types params, and may have been offered some views.
+	params  []sqltype.Type
+	offered func() []plan.View
 }
 
 // errResultChanged means that a change of schema gave a query other columns than it was prepared with.
@@ -114,11 +122,12 @@ func (q *Query) Params() []sqltype.Type { return q.params }
 func (q *Query) bind(s *State) *binding {
 	b := q.bound.Load()
 	if b == nil || b.catalog != s.catalog {
-		b = &binding{catalog: s.catalog}
-		direct := plan.Context{Catalog: s.catalog, SearchPath: q.scope.SearchPath, Zone: q.scope.Zone, Params: q.params, Grant: q.scope.Grant}
+		b = &binding{catalog: s.catalog, params: q.params}
+		direct := q.scope.context(s.catalog, q.params)
 		reusing := direct
 		if !q.scope.IgnoresViews && len(s.views.views) > 0 {
-			reusing.Views = sync.OnceValue(s.reusable)
+			b.offered = sync.OnceValue(s.reusable)
+			reusing.Views = b.offered
 		}
 		b.plan, b.err = q.bindIn(reusing)
 		b.direct = sync.OnceValues(func() (*plan.Plan, error) { return q.bindIn(direct) })
@@ -198,25 +207,63 @@ func (q *Query) Run(ctx context.Context, at *State, env expr.Env, emit func(*vec
 		return q.explain(ctx, p, at, env, emit)
 	case !slices.Equal(p.Columns, q.columns):
 		return errResultChanged
+	case at.needsShards(p):
+		return q.scatter(ctx, p, at, env, emit)
 	default:
 		return at.run(ctx, p, env, emit)
 	}
 }
 
+// run runs a plan on the state's own rows.
 func (s *State) run(ctx context.Context, p *plan.Plan, env expr.Env, emit func(*vec.Batch) error) error {
+	if err := s.checkLocal(p); err != nil {
+		return err
+	}
+	return s.runWith(ctx, p, inputs{}, env, emit)
+}
+
+// inputs stand in for some of a plan's tables. One that has a stream has rows too, which are none.
+type inputs struct {
+	rows    map[frame.TableID]*store.Snapshot
+	streams map[frame.TableID]exec.Stream
+}
+
+func (s *State) runWith(ctx context.Context, p *plan.Plan, in inputs, env expr.Env, emit func(*vec.Batch) error) error {
 	if err := cmp.Or(s.checkWhatIf(p), s.checkStrays(p)); err != nil {
 		return err
 	}
-	s, err := s.holding(ctx, p.Tables)
+	own := p.Tables
+	if len(in.rows) > 0 {
+		own = slices.DeleteFunc(slices.Clone(own), func(id frame.TableID) bool { return in.rows[id] != nil })
+	}
+	s, err := s.holding(ctx, own)
 	if err != nil {
 		return err
 	}
-	for _, id := range p.Tables {
+	if err := s.readable(own); err != nil {
+		return err
+	}
+	meter, tables := s.engine.newMeter(), s.snapshots(own)
+	if stored := tables; len(in.rows) > 0 {
+		tables = func(id frame.TableID) *store.Snapshot { return cmp.Or(in.rows[id], stored(id)) }
+	}
+	env = s.timed(env)
+	env.Allow = meter.Allow
+	return exec.Run(ctx, p, exec.Setting{Env: &env, Tables: tables, Streams: in.streams, Meter: meter}, emit)
+}
+
+// readable returns why one of some tables cannot be read, or nil.
+func (s *State) readable(ids []frame.TableID) error {
+	for _, id := range ids {
 		if err := s.tables[id].err; err != nil {
 			return err
 		}
 	}
-	meter := s.engine.newMeter()
-	env.Now, env.LSN, env.Allow = s.mark.Time, uint64(s.mark.LSN), meter.Allow
-	return exec.Run(ctx, p, exec.Setting{Env: &env, Tables: s.snapshots(p.Tables), Meter: meter}, emit)
+	return nil
+}
+
+// timed gives an environment the state's time and position.
+func (s *State) timed(env expr.Env) expr.Env {
+	env.Now, env.LSN = s.mark.Time, uint64(s.mark.LSN)
+	return env
 }

@@ -19,10 +19,14 @@ func (l *layout) bound() []*view {
 	return views
 }
 
+func (v *view) offer() plan.View {
+	return plan.View{Relation: v.relation, Plan: v.wholePlan(), Zone: v.instance.env.Zone}
+}
+
 // reusable returns the views that a query may be answered from, the smallest first.
 func (s *State) reusable() (views []plan.View) {
 	for _, v := range s.views.bound() {
-		views = append(views, plan.View{Relation: v.relation, Plan: v.plan, Zone: v.instance.env.Zone})
+		views = append(views, v.offer())
 	}
 	rows := func(v plan.View) int {
 		if r := s.tables[v.Relation.Own[0].Table]; r.err == nil && r.snapshot != nil {

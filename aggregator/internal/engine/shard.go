@@ -17,8 +17,8 @@ import (
 const everyPartition = -1
 
 // JoinCluster makes the engine a node's own, and must come before Run. placements says where the partitions are.
-func (e *Engine) JoinCluster(placements func() []Placement) {
-	e.partition, e.placements = 0, placements
+func (e *Engine) JoinCluster(placements func() []Placement, shards Shards) {
+	e.partition, e.placements, e.shards = 0, placements, shards
 }
 
 // NewShard returns an engine for a partition, which is configured like this one and shares its memory.

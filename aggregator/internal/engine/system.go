@@ -113,8 +113,9 @@ func (s *State) describeTables() (rows [][]vec.Value) {
 		if problem != nil {
 			why = sqlstate.From(problem)
 		}
+		isUnknown := state != "live" || len(r.Own) > 0 && s.views.isSpread(r.Own[0].Table)
 		rows = append(rows, []vec.Value{textValue(r.Name.Schema), textValue(r.Name.Relation), textValue(state),
-			{Int: int64(count), Null: state != "live"}, {Int: int64(size), Null: state != "live"}, textValue(why.Message), textValue(why.Hint),
+			{Int: int64(count), Null: isUnknown}, {Int: int64(size), Null: isUnknown}, textValue(why.Message), textValue(why.Hint),
 			textValue(r.Rules), absentNames(r)})
 	}
 	return rows

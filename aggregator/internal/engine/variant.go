@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"daybreak/aggregator/internal/exec"
+	"daybreak/aggregator/internal/plan"
 	"daybreak/aggregator/internal/store"
 	"daybreak/internal/expr"
 	"daybreak/internal/frame"
@@ -76,19 +78,22 @@ func (r *rerun) result(ctx context.Context, at *State) (*store.Snapshot, error) 
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	if r.rows != nil {
-		return r.rows, nil
+	var err error
+	if p := r.view.plan; r.rows == nil {
+		r.rows, err = at.engine.tabulate(p, func(emit exec.Sink) error { return at.run(ctx, p, expr.Env{Zone: r.view.instance.env.Zone}, emit) })
 	}
-	p, meter := r.view.plan, at.engine.newMeter()
-	table := store.NewTable((&frame.Table{Columns: p.Columns}).Types(), nil)
-	err := at.run(ctx, p, expr.Env{Zone: r.view.instance.env.Zone}, func(b *vec.Batch) error {
+	return r.rows, err
+}
+
+// tabulate makes a table of a plan's rows, which run produces.
+func (e *Engine) tabulate(p *plan.Plan, run func(exec.Sink) error) (*store.Snapshot, error) {
+	table, meter := store.NewTable(p.ResultTypes(), nil), e.newMeter()
+	if err := run(func(b *vec.Batch) error {
 		table.Insert(b)
 		return meter.Take(b)
-	})
-	if err != nil {
+	}); err != nil {
 		return nil, err
 	}
 	table.Commit()
-	r.rows = table.Snapshot()
-	return r.rows, nil
+	return table.Snapshot(), nil
 }

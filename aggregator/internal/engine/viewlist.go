@@ -17,6 +17,8 @@ type listedView struct {
 	name               catalog.Name
 	origin, definition string
 	state              string
+	// isSpread says that the snapshot is not of its rows, which are on the shards.
+	isSpread bool
 	reading
 }
 
@@ -65,14 +67,14 @@ func (s *State) listViews() (list []listedView) {
 		if c.FromFile {
 			origin = "file"
 		}
-		add(listedView{name: c.Name, origin: origin, definition: strings.TrimSpace(c.Statement), reading: s.readView(v)}, v.instance != nil)
+		add(listedView{name: c.Name, origin: origin, definition: strings.TrimSpace(c.Statement), reading: s.readView(v), isSpread: v.spread != nil}, v.instance != nil)
 	}
 	for _, r := range s.catalog.SourceViews() {
 		listed := listedView{name: r.Name, origin: "source", definition: strings.TrimSpace(r.Source.Definition)}
 		v := s.views.views[viewKey{r.Name, true}]
 		switch {
 		case v != nil:
-			listed.origin, listed.reading = "taken over", s.readView(v)
+			listed.origin, listed.reading, listed.isSpread = "taken over", s.readView(v), v.spread != nil
 		case r.IsMaterialized():
 			listed.state = viewFrozen
 		default:
@@ -91,7 +93,7 @@ func (s *State) describeViews() (rows [][]vec.Value) {
 		problem, remedy, count, size := "", "", vec.Null, vec.Null
 		if v.err != nil {
 			problem, remedy = v.err.Error(), cmp.Or(sqlstate.From(v.err).Hint, viewRemedies[v.state])
-		} else if v.snapshot != nil {
+		} else if v.snapshot != nil && !v.isSpread {
 			count, size = vec.Value{Int: int64(v.snapshot.Rows)}, vec.Value{Int: int64(v.snapshot.Size() + v.snapshot.IndexSize())}
 		}
 		rows = append(rows, []vec.Value{textValue(v.name.Schema), textValue(v.name.Relation), textValue(v.origin), textValue(v.state),

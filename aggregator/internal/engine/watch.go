@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -36,6 +37,9 @@ func (e *Engine) FindView(ctx context.Context, name catalog.Name, scope Scope) (
 	return r, nil
 }
 
+// mergePatience is how long subscribers wait for the shards of a view before they are told of it.
+const mergePatience = time.Minute
+
 // View returns the materialized view that has a full name.
 func (s *State) View(name catalog.Name) ViewState {
 	switch r := s.catalog.Find(name, nil); {
@@ -45,6 +49,11 @@ func (s *State) View(name catalog.Name) ViewState {
 		return ViewState{Err: sqlstate.UndefinedTable.Errorf("materialized view %q was dropped or renamed", name), IsGone: true}
 	case r.Problem != nil:
 		return ViewState{Err: r.Problem}
+	case s.views.isSpread(r.Own[0].Table):
+		ctx, cancel := context.WithTimeout(context.Background(), mergePatience)
+		defer cancel()
+		rows, err := s.merged(ctx, s.views.viewOf(r.Own[0].Table))
+		return ViewState{Columns: r.Columns, Rows: rows, Err: err}
 	default:
 		found := s.tables[r.Own[0].Table]
 		return ViewState{Columns: r.Columns, Rows: found.snapshot, Err: found.err}

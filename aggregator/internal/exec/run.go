@@ -11,6 +11,7 @@ import (
 	"daybreak/aggregator/internal/memory"
 	"daybreak/aggregator/internal/plan"
 	"daybreak/internal/expr"
+	"daybreak/internal/frame"
 	"daybreak/internal/sqltype"
 	"daybreak/internal/vec"
 )
@@ -28,14 +29,17 @@ type Setting struct {
 	Meter  *memory.Meter
 	// MaxRounds, unless 0, fails a recursion that goes deeper.
 	MaxRounds int
+	// Streams stand in for some of Tables, whose snapshots then only serve to plan by.
+	Streams map[frame.TableID]Stream
 }
 
 type run struct {
-	ctx    context.Context
-	env    *expr.Env
-	tables plan.Tables
-	meter  *memory.Meter
-	types  []sqltype.Type
+	ctx     context.Context
+	env     *expr.Env
+	tables  plan.Tables
+	meter   *memory.Meter
+	types   []sqltype.Type
+	streams map[frame.TableID]Stream
 	// stored has the rows of the subplans that have been run, and rounds those of each recursion's last round.
 	stored     map[*plan.Subplan]*vec.Batch
 	rounds     map[*plan.Work]*vec.Batch
@@ -57,7 +61,7 @@ func Run(ctx context.Context, p *plan.Plan, in Setting, emit Sink) error {
 		return err
 	}
 	var result vec.Batch
-	r := &run{ctx: ctx, env: in.Env, tables: in.Tables, meter: in.Meter, maxRounds: in.MaxRounds, types: p.Types, callsOut: p.CallsOut()}
+	r := &run{ctx: ctx, env: in.Env, tables: in.Tables, streams: in.Streams, meter: in.Meter, maxRounds: in.MaxRounds, types: p.Types, callsOut: p.CallsOut()}
 	err = r.stream(p.Root, serial(func(b *vec.Batch) error {
 		result.Len, result.Cols = b.Len, b.Pick(result.Cols, p.Result)
 		return emit(&result)
@@ -74,6 +78,9 @@ func (r *run) stream(node plan.Node, open opener) error {
 	case *plan.OneRow:
 		return open()(&vec.Batch{Len: 1})
 	case *plan.Scan:
+		if rows := r.streams[n.Table]; rows != nil {
+			return r.receive(n, rows, open)
+		}
 		return r.scan(n, open)
 	case *plan.Filter:
 		return r.stream(n.Input, func() Sink { return NewFilter(n.Conds, n.Out, r.env).Then(open()) })

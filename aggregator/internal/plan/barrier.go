@@ -27,5 +27,9 @@ func (o *optimizer) pushThrough(n *Barrier, conds []*expr.Expr) Node {
 	above, below := Split(conds, func(cond *expr.Expr) bool {
 		return cond.Any(func(e *expr.Expr) bool { return e.Op == expr.OpCall })
 	})
-	return filter(o.push(n.Input, below), safeFirst(above)...)
+	input := o.push(n.Input, below)
+	if o.isPortable {
+		input = &Barrier{columnsOf(input), input}
+	}
+	return filter(input, safeFirst(above)...)
 }

@@ -53,12 +53,17 @@ func upkeep(node Node) string {
 
 func (p *Plan) explain(remark func(Node) string) []string {
 	e := &explanation{plan: p, remark: remark, names: map[int]string{}}
-	e.node(p.Root, 0)
-	for i := 0; i < len(e.subplans); i++ {
-		e.lines = append(e.lines, fmt.Sprintf("Subplan %d:", i+1))
-		e.node(e.subplans[i].Root, 1)
-	}
+	e.tree(0)
 	return e.lines
+}
+
+// tree describes the plan's root, and then its subplans.
+func (e *explanation) tree(depth int) {
+	e.node(e.plan.Root, depth)
+	for i := 0; i < len(e.subplans); i++ {
+		e.lines = append(e.lines, fmt.Sprintf("%sSubplan %d:", strings.Repeat("  ", depth), i+1))
+		e.node(e.subplans[i].Root, depth+1)
+	}
 }
 
 // node describes the inputs first, to learn the names of their columns, and then puts its own line before theirs.
@@ -175,6 +180,10 @@ func (e *explanation) describe(node Node) string {
 		return "Last Round"
 	case *Union:
 		return "Union All"
+	case *Barrier:
+		return "Security Barrier"
+	case *Apply:
+		return "Apply" + e.conds(n.Conds)
 	case *Clock:
 		return "Clock"
 	default:

@@ -45,6 +45,9 @@ type Plan struct {
 	readsZone, listsUnordered bool
 }
 
+// ResultTypes returns the type of each column of the Result.
+func (p *Plan) ResultTypes() []sqltype.Type { return sqltype.Pick(p.Types, p.Result) }
+
 // Node is an operator.
 type Node interface {
 	// Columns lists what the node yields. In an optimized plan that is only what its parent needs.

@@ -21,6 +21,8 @@ type optimizer struct {
 	env  *expr.Env
 	// estimator is nil for a view.
 	estimator *Estimator
+	// isPortable asks for a tree that is split and then optimized again. It has a view's joins, which depend on no rows.
+	isPortable bool
 	correlation
 	// readers counts the nodes that read each bound subplan, and optimized has what became of it.
 	readers   map[*Subplan]int
@@ -150,7 +152,7 @@ func (o *optimizer) push(n Node, conds []*expr.Expr) Node {
 	if o.err != nil {
 		return &OneRow{}
 	}
-	if o.isView() && isRecomputed(n) {
+	if o.isView() && !o.isPortable && isRecomputed(n) {
 		return filter(o.recomputed(n), safeFirst(conds)...)
 	}
 	var below []*expr.Expr
@@ -167,7 +169,7 @@ func (o *optimizer) push(n Node, conds []*expr.Expr) Node {
 	case *Scan:
 		return &Scan{n.Output, n.Table, n.Name, n.First, safeFirst(conds)}
 	case *Sort:
-		if o.isView() {
+		if o.isView() && !o.isPortable {
 			return o.push(n.Input, conds)
 		}
 		return over(n, o.push(n.Input, conds))
@@ -207,7 +209,9 @@ func (o *optimizer) push(n Node, conds []*expr.Expr) Node {
 		}
 		result = &Shared{n.Output, o.subplan(n.Subplan)}
 	case *Recursive:
-		o.estimator.isRecursive = true
+		if !o.isPortable {
+			o.estimator.isRecursive = true
+		}
 		result = &Recursive{n.Output, o.push(n.Base, nil), o.push(n.Step, nil), n.Work, n.Distinct}
 	default:
 		result = clone(n)

@@ -1,0 +1,86 @@
+package plan
+
+import (
+	"slices"
+
+	"daybreak/internal/expr"
+	"daybreak/internal/frame"
+)
+
+// SplitView is a view over sharded tables. Each shard keeps the rows of the parts that are its own to run.
+type SplitView struct {
+	*Division
+	// Kept yields those of all such parts, for one table.
+	Kept *Plan
+	// Placement is AtShards if that table is a share of the view itself. Otherwise the node merges it from the parts.
+	Placement Placement
+	// starts has the first column of each part in the table. If it has several parts, a last column tells them apart.
+	starts map[*Part]int
+}
+
+// SplitView is Split for a view.
+func (p *Plan) SplitView(env *expr.Env, placements Placements) (*SplitView, error) {
+	s := p.splitter(env, placements)
+	if s.err != nil {
+		return nil, s.err
+	}
+	v, rows := &SplitView{Placement: Placement{Place: AtNode}, starts: map[*Part]int{}}, s.place(s.plan.Root)
+	if rows.whole == nil && len(p.Result) > 0 && len(rows.partitions) > 0 {
+		v.Placement = Placement{Place: AtShards, Partitions: slices.Max(rows.partitions)}
+		for position, column := range p.Result {
+			if rows.keys[column] == plainKey(v.Placement.Partitions) {
+				v.Placement.Keys = append(v.Placement.Keys, position)
+			}
+		}
+		v.Division = s.finish(s.cut(&Part{AtShards: true, Partitions: rows.partitions}, rows.spread, p.Result))
+	} else {
+		v.Division = s.finish(s.gather(rows).whole)
+	}
+	if s.err != nil {
+		return nil, s.err
+	}
+	v.keep(s.plan)
+	return v, nil
+}
+
+// keep puts the shards' parts end to end, each in columns of its own.
+func (v *SplitView) keep(p *Plan) {
+	parts := slices.DeleteFunc(slices.Clone(v.Parts), func(part *Part) bool { return !part.AtShards })
+	if len(parts) == 1 {
+		v.Kept, v.starts[parts[0]] = parts[0].Plan, 0
+		return
+	}
+	all := &Union{}
+	for _, part := range parts {
+		v.starts[part] = len(all.Out)
+		for _, column := range part.Result {
+			all.Out = append(all.Out, p.newColumn(p.Types[column]).Index)
+		}
+	}
+	all.Out = append(all.Out, p.newColumn(bigint(0).Type).Index)
+	for _, part := range parts {
+		defs := make([]Def, len(all.Out))
+		for i, column := range all.Out {
+			defs[i] = Def{column, null(p.Types[column])}
+		}
+		for i, column := range part.Result {
+			defs[v.starts[part]+i].Expr = expr.Column(column, p.Types[column])
+		}
+		defs[len(defs)-1].Expr = bigint(int64(part.ID))
+		all.Inputs = append(all.Inputs, only(part.Root, defs))
+	}
+	v.Kept = p.rooted(all, all.Out)
+}
+
+// Reading returns the plan that finds a part's rows in the table that is kept.
+func (v *SplitView) Reading(part *Part, table frame.TableID) *Plan {
+	p, scan := new(Plan), &Scan{Table: table}
+	for _, column := range v.Kept.Columns {
+		scan.Out = append(scan.Out, p.newColumn(column.Type).Index)
+	}
+	var conds []*expr.Expr
+	if id := bigint(int64(part.ID)); len(v.starts) > 1 {
+		conds = append(conds, expr.Predicate(expr.OpEq, expr.Column(len(scan.Out)-1, id.Type), id))
+	}
+	return p.rooted(filter(scan, conds...), scan.Out[v.starts[part]:][:len(part.Result)])
+}
