@@ -35,11 +35,13 @@ func TestChart(t *testing.T) {
 
 	t.Run("refusals", func(t *testing.T) {
 		for settings, want := range map[string]string{
-			"secretName=s":                                   "set tls.secretName",
-			"tls.allowCleartext=true":                        "secretName must name a Secret",
-			"secretName=s,tls.name=c":                        "'name' not allowed",
-			"secretName=s,tls.secretName=c,image.tag=":       "image.tag must",
-			"secretName=s,tls.secretName=c,config.Source=db": "no place for passwords",
+			"secretName=s":                                       "set tls.secretName",
+			"tls.allowCleartext=true":                            "secretName must name a Secret",
+			"secretName=s,tls.name=c":                            "'name' not allowed",
+			"secretName=s,tls.secretName=c,image.tag=":           "image.tag must",
+			"secretName=s,tls.secretName=c,config.Source=db":     "no place for passwords",
+			"secretName=s,tls.secretName=c,shards.tables={t=id}": "shards need checkpoints",
+			"secretName=s,tls.secretName=c,shards.tables={t=id},checkpoints=c,shards.nodes=7": "more than shards.partitions",
 		} {
 			if err := in(t).helm(chartValues, "template", "--set", settings); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s: got %v, want %q", settings, err, want)
@@ -71,6 +73,26 @@ pods: {labels: {team: risk}, tolerations: [{operator: Exists}], volumes: [{name:
 		r.agree(aggregators, "sslmode=require")
 		awaitSink(t, warehouse, "select count() from t", "10")
 	})
+
+	t.Run("shards", func(t *testing.T) {
+		r := installChart(in(t), "shards", testenv.ClickHouse(t).Database(), `
+tls: {allowCleartext: true}
+sink: {enabled: true}
+capture: {replicas: 1}
+shards: {tables: [t=id, "u*=id"], partitions: 3, nodes: 2}
+checkpoints: `+t.TempDir()+"\n")
+		nodes := r.run(r.name, "aggregator")
+		pods := slices.Concat(nodes, r.run(r.name, "capture"), r.run(r.name, "sink"))
+		if r.awaitReady(pods...); len(nodes) != 4 {
+			t.Fatalf("%d nodes", len(nodes))
+		}
+		r.agree(nodes, "sslmode=disable")
+		var targets []string
+		for _, p := range pods {
+			targets = append(targets, p.addrs["http"])
+		}
+		checkMonitoring(t, "ann", "only-for-tests", targets)
+	})
 }
 
 // release is an installed chart with a source and a topic of its own.
@@ -83,10 +105,10 @@ type release struct {
 func installChart(k *kubernetes, name, warehouse, values string) release {
 	database := testenv.Database(k)
 	r := release{k, name, connect(k.T, database)}
-	must(k.T, rig.Exec(patience(k.T), r.source, "create table t (id int primary key, n int); insert into t select n, n from generate_series(1, 100) n"))
+	must(k.T, rig.Exec(patience(k.T), r.source, "create table u (id int primary key); create table t (id int primary key, n int); insert into t select n, n from generate_series(1, 100) n"))
 	k.putSecret(name, map[string]string{
 		"source": database + "\n", "log": fmt.Sprintf("kafka://%s/chart-%s\n", testenv.Kafka(k).Addr, rand.Text()), "clickhouse": warehouse,
-		"users": "ann:\n  password: only-for-tests\n",
+		"users": "ann:\n  password: only-for-tests\n", "cluster-secret": rand.Text() + rand.Text(),
 	})
 	values = chartValues + values + "secretName: " + name
 	// The upgrade would fail if a change of values touched a field that cannot change.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/url"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -166,7 +165,6 @@ func TestCompose(t *testing.T) {
 	if _, page := fetchPage(t, login+c.addrs["aggregator:7480"], "/"); !strings.Contains(page, `data-demo="true"`) {
 		t.Errorf("the dashboard does not open on the firm's page:\n%s", page)
 	}
-	checkMonitoring(t, url.UserPassword("demo", secret), c.addrs["capture:7481"], c.addrs["aggregator:7480"], c.addrs["sink:7482"])
 }
 
 func TestWorkloadRefusesAnotherDatabase(t *testing.T) {

@@ -72,16 +72,15 @@ func dashboardQueries(t *testing.T) (queries []string) {
 
 // checkMonitoring has a real Prometheus scrape a whole pipeline. Each of the dashboard's queries must then have an answer,
 // and so must each metric that an alert names.
-func checkMonitoring(t *testing.T, login *url.Userinfo, targets ...string) {
+func checkMonitoring(t *testing.T, user, password string, targets []string) {
 	dir, addr := t.TempDir(), freeAddr(t)
-	password, _ := login.Password()
 	must(t, os.WriteFile(filepath.Join(dir, "config.yaml"), fmt.Appendf(nil, `
 scrape_configs:
   - job_name: daybreak
     scrape_interval: 2s
     basic_auth: {username: %q, password: %q}
     static_configs: [{targets: [%s]}]
-`, login.Username(), password, strings.Join(targets, ", ")), 0o600))
+`, user, password, strings.Join(targets, ", ")), 0o600))
 	server := background(t, nil, "prometheus", "--config.file", filepath.Join(dir, "config.yaml"), "--storage.tsdb.path", dir, "--web.listen-address", addr)
 	_, err := server.Await(patience(t), regexp.MustCompile("Server is ready"))
 	must(t, err)

@@ -51,6 +51,15 @@ aggregator:
     size: 20Gi
     storageClassName: ""
 
+# Spread large tables over several pods. This needs checkpoints.
+shards:
+  # The rules of --shard, as in [orders=customer_id]. Other tables go to every pod.
+  tables: []
+  # Changing this copies the sharded tables again.
+  partitions: 6
+  # Pods in each replica, up to the number of partitions. Change it at any time.
+  nodes: 3
+
 sink:
   enabled: false
   resources:

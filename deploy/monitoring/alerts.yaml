@@ -29,11 +29,18 @@ groups:
           summary: The source keeps {{ humanize1024 $value }}B of WAL for the slot. Look for a long transaction, or a log that takes no writes.
 
       - alert: DaybreakBehind
-        expr: daybreak_aggregator_lag_seconds > 60
+        expr: daybreak_aggregator_lag_seconds > 60 or daybreak_cluster_shard_lag_seconds > 60
         for: 2m
         labels: {severity: warning}
         annotations:
           summary: Answers are {{ humanizeDuration $value }} old. daybreak.progress has the cause.
+
+      - alert: DaybreakPartitionUnserved
+        expr: max without (instance, pod) (sum without (state) (daybreak_cluster_partitions{state!="served"})) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Partitions that no node serves: {{ $value }}. Queries on sharded tables fail."
 
       - alert: DaybreakSinkBehind
         expr: daybreak_sink_lag_seconds > 60 or daybreak_sink_ready == 0

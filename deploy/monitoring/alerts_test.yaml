@@ -15,6 +15,8 @@ tests:
       - {series: daybreak_sink_ready, values: 1x30}
       - {series: 'daybreak_aggregator_tables{state="left out"}', values: 3x30}
       - {series: 'daybreak_aggregator_views{state="failing"}', values: 0x30}
+      - {series: 'daybreak_cluster_partitions{state="served"}', values: 6x30}
+      - {series: 'daybreak_cluster_partitions{state="loading"}', values: 0x5 1 0x20}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[20m])', eval_time: 20m, exp_samples: []}
 
@@ -31,7 +33,8 @@ tests:
           - exp_labels: {severity: warning, job: daybreak, instance: a}
             exp_annotations: {summary: The process does not answer.}
       - {alertname: DaybreakBehind, eval_time: 3m, exp_alerts: []}
-      - alertname: DaybreakBehind
+      - &behind
+        alertname: DaybreakBehind
         eval_time: 4m
         exp_alerts:
           - exp_labels: {severity: warning}
@@ -92,3 +95,18 @@ tests:
           - exp_labels: {severity: warning, state: failed}
             exp_annotations: &unreadable {summary: A table or a view cannot be read. daybreak.tables and daybreak.views have the remedy.}
           - {exp_labels: {severity: warning, state: failing}, exp_annotations: *unreadable}
+
+  - name: a partition is missing and then loads, as two nodes see it, and a shard is behind
+    interval: 1m
+    input_series:
+      - {series: 'daybreak_cluster_partitions{instance="a", state="missing"}', values: 1 0 0}
+      - {series: 'daybreak_cluster_partitions{instance="a", state="loading"}', values: 0 1 1}
+      - {series: 'daybreak_cluster_partitions{instance="b", state="loading"}', values: 0 1 1}
+      - {series: daybreak_cluster_shard_lag_seconds, values: 240x5}
+    alert_rule_test:
+      - alertname: DaybreakPartitionUnserved
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "Partitions that no node serves: 1. Queries on sharded tables fail."}
+      - *behind

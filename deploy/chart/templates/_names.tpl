@@ -8,8 +8,11 @@ app.kubernetes.io/name: daybreak
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
-{{/* The labels of a stage's pods. It takes a dict of root and stage. */}}
+{{/* The labels of a stage's pods. It takes a dict of root, stage and, for one group of nodes, group. */}}
 {{- define "daybreak.selector" -}}
 {{ include "daybreak.labels" .root }}
 app.kubernetes.io/component: {{ .stage }}
+{{- with .group }}
+daybreak/group: {{ . }}
+{{- end }}
 {{- end }}

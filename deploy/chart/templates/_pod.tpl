@@ -2,6 +2,7 @@
 A stage's pod. It takes a dict of:
   root     the chart's context
   stage    its key in the values
+  group    its group, if it is a node
   args     its command and own flags
   secrets  the keys of the Secret that it needs besides log and users, each given as the variable of that name
   ports    its ports by name. The probes ask http
@@ -24,6 +25,7 @@ spec:
   automountServiceAccountToken: false
   {{- /* The variables of a Service named daybreak-... could be taken for flags. */}}
   enableServiceLinks: false
+  {{- /* Time to hand partitions over, and to write a checkpoint. */}}
   terminationGracePeriodSeconds: 60
   securityContext:
     runAsNonRoot: true
@@ -40,7 +42,7 @@ spec:
       topologyKey: kubernetes.io/hostname
       whenUnsatisfiable: ScheduleAnyway
       labelSelector:
-        matchLabels: {{- include "daybreak.selector" . | nindent 10 }}
+        matchLabels: {{- include "daybreak.selector" (omit . "group") | nindent 10 }}
   containers:
     - name: daybreak
       image: "{{ required "image.repository must name an image built from deploy/Dockerfile" $values.image.repository }}:{{ required "image.tag must name a version of the image" $values.image.tag }}"
@@ -60,6 +62,11 @@ spec:
         - name: DAYBREAK_{{ upper . | replace "-" "_" }}
           valueFrom:
             secretKeyRef: {name: {{ quote $secret }}, key: {{ . }}, optional: {{ eq . "hash-key" }}}
+        {{- end }}
+        {{- if .group }}
+        - name: DAYBREAK_CLUSTER_ADVERTISE
+          valueFrom:
+            fieldRef: {fieldPath: status.podIP}
         {{- end }}
         {{- with $stage.env }}
         {{- toYaml . | nindent 8 }}

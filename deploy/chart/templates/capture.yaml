@@ -1,4 +1,7 @@
 {{- $args := list "capture" "--metrics=0.0.0.0:7480" }}
+{{- with .Values.shards.tables }}
+{{- $args = concat $args (list (print "--shard=" (join "," .)) (printf "--partitions=%d" (int $.Values.shards.partitions))) }}
+{{- end }}
 {{- /* One that stands by fails /readyz, so a rollout that asked it would never end. */}}
 {{- $pod := dict "root" . "stage" "capture" "args" $args "secrets" (list "source" "hash-key") "ports" (dict "http" 7480) "ready" "/healthz" }}
 apiVersion: apps/v1
