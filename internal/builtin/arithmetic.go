@@ -115,6 +115,7 @@ type scaledOperation struct {
 type operand struct {
 	isConstant bool
 	raised     []int64
+	scales     []uint8
 }
 
 func (op *operation) onNumerics(call *expr.Expr) expr.Kernel {
@@ -148,8 +149,15 @@ func (s *scaledOperation) onCoefficients(c *expr.Call) bool {
 	}
 	if c.Out.Scale = scale; len(a.Scales) > 0 || len(b.Scales) > 0 {
 		c.Out.Scales = vec.Resize(c.Out.Scales, c.Len)
-		for i := range c.Out.Scales {
-			c.Out.Scales[i] = s.scale(rowScale(a, i), rowScale(b, i))
+		scales, left, right := c.Out.Scales, s.operands[0].scalesOf(a), s.operands[1].scalesOf(b)
+		if s.operation == multiplication {
+			for i := range scales {
+				scales[i] = left[i] + right[i]
+			}
+			return true
+		}
+		for i := range scales {
+			scales[i] = uint8(max(int(left[i]), int(right[i])))
 		}
 	}
 	return true
@@ -162,11 +170,13 @@ func (op *operation) scale(a, b uint8) uint8 {
 	return max(a, b)
 }
 
-func rowScale(v *vec.Vector, i int) uint8 {
+func (o *operand) scalesOf(v *vec.Vector) []uint8 {
 	if len(v.Scales) > 0 {
-		return v.Scales[i]
+		return v.Scales
 	}
-	return v.Scale
+	o.scales = vec.Resize(o.scales, v.Len())
+	kernel.Fill(o.scales, v.Scale)
+	return o.scales
 }
 
 // raise returns values with more digits, and their new magnitude, or nil if they might overflow.

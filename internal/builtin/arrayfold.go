@@ -58,7 +58,7 @@ func (f *arrayFold) run(c *expr.Call) error {
 	f.lengths, f.counts, f.sums, f.dense = vec.Resize(f.lengths, c.Len), vec.Resize(f.counts, c.Len), vec.Resize(f.sums, c.Len), 0
 	clear(f.lengths)
 	clear(f.counts)
-	fill(f.sums, math.Copysign(0, -1))
+	kernel.Fill(f.sums, math.Copysign(0, -1))
 	for i := range f.lists {
 		f.lists[i].start(c.Args[i], f.lengths)
 	}
@@ -105,7 +105,7 @@ func (f *arrayFold) add(c *expr.Call, place int32) error {
 		f.lists[i].next(f.input.Column(i), c.Args[i].Type.Element(), f.open, c.Len, int(place))
 	}
 	ordinality := f.input.Cols[len(f.lists)]
-	fill(ordinality.ResetInts(sqltype.Int8.Type(), len(f.open)), int64(place)+1)
+	kernel.Fill(ordinality.ResetInts(sqltype.Int8.Type(), len(f.open)), int64(place)+1)
 	ordinality.Bits = 32
 	terms, err := f.program.Eval(&f.input)
 	if err != nil {

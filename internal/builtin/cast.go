@@ -138,7 +138,7 @@ func integersToFloats(c *expr.Call) error {
 	out, single := c.Out.ResetFloats(c.Type, c.Len), c.Type.Kind == sqltype.Float4
 	ints := c.Args[0].Ints[:len(out)]
 	if least, greatest := kernel.Bounds(ints); least == greatest && !single {
-		fill(out, float64(least))
+		kernel.Fill(out, float64(least))
 		return nil
 	}
 	for i, x := range ints {

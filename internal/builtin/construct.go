@@ -3,6 +3,7 @@ package builtin
 import (
 	"daybreak/internal/codec"
 	"daybreak/internal/expr"
+	"daybreak/internal/kernel"
 	"daybreak/internal/sqlstate"
 	"daybreak/internal/vec"
 )
@@ -40,7 +41,7 @@ var (
 
 func noneNull(c *expr.Call) error {
 	out := c.Out.ResetInts(c.Type, c.Len)
-	fill(out, 1)
+	kernel.Fill(out, 1)
 	for _, arg := range c.Args {
 		for i, isNull := range arg.Nulls {
 			if isNull {

@@ -11,10 +11,10 @@ import (
 
 func (r registry) addExtract() {
 	const both = "extract(text, T) numeric; date_part(text, T) float8"
-	r.add(each(timestamps, both), fallible(byUnit(timestampField)))
+	r.add(each(timestamps, both), daily(byUnit(timestampField)))
 	r.add(each("time timetz", both), fallible(byUnit(clockField)))
 	r.add(each("interval", both), fallible(byUnit(spanField)))
-	r.add("extract(text, date) numeric", fallible(byUnit(exactDateField)))
+	r.add("extract(text, date) numeric", daily(byUnit(exactDateField)))
 	// PostgreSQL casts the date to a timestamp before it looks at the unit, even one that is NULL.
 	r.add("date_part(text, date) float8", seeingNulls(fallible(func(r *row) (vec.Value, error) {
 		if r.isNull(1) {

@@ -55,7 +55,7 @@ func newPower(*expr.Expr) expr.Kernel {
 // raise reports false if a result, or a step to it, is zero or not finite.
 func raise(out, bases, squares []float64, n int) bool {
 	arePlain := true
-	fill(out, 1)
+	kernel.Fill(out, 1)
 	for rest := max(n, -n); rest > 0; rest >>= 1 {
 		if rest&1 != 0 {
 			arePlain = kernel.MulFloats(out, out, bases) && arePlain
@@ -65,18 +65,10 @@ func raise(out, bases, squares []float64, n int) bool {
 		}
 	}
 	if n < 0 {
-		fill(squares, 1)
+		kernel.Fill(squares, 1)
 		return kernel.DivFloats(out, squares, out) && arePlain
 	}
 	return arePlain
-}
-
-// fill sets all elements, of which there is at least one.
-func fill[T any](s []T, x T) {
-	s[0] = x
-	for done := 1; done < len(s); done *= 2 {
-		copy(s[done:], s[:done])
-	}
 }
 
 func power(r *row) (vec.Value, error) {

@@ -10,8 +10,8 @@ import (
 )
 
 func (r registry) addTruncation() {
-	r.add("date_trunc(text, timestamp) timestamp", fallible(func(r *row) (vec.Value, error) { return truncate(r, time.UTC) }))
-	r.add("date_trunc(text, timestamptz) timestamptz", fallible(func(r *row) (vec.Value, error) { return truncate(r, r.Env.Zone) }))
+	r.add("date_trunc(text, timestamp) timestamp", daily(func(r *row) (vec.Value, error) { return truncate(r, time.UTC) }))
+	r.add("date_trunc(text, timestamptz) timestamptz", daily(func(r *row) (vec.Value, error) { return truncate(r, r.Env.Zone) }))
 	r.add("date_trunc(text, timestamptz, text) timestamptz", fallible(func(r *row) (vec.Value, error) {
 		zone, err := r.zone(2)
 		if err != nil {

@@ -13,6 +13,7 @@ type filter struct {
 	arm
 	// bound is set if the conjunct compares a column with a constant.
 	bound *constant
+	keys  []int64
 }
 
 // Select returns the rows for which the expression is true, valid until the next call.
@@ -58,9 +59,9 @@ func (f *filter) keep(b *vec.Batch, rows []int32) ([]int32, error) {
 		}
 		v := b.Cols[f.expr.Args[0].Index]
 		if w, ok := windowOf(f.expr.Op, v, x); ok && len(rows) == b.Len {
-			return vec.DropNulls(selectWithin(rows, v.Ints, w), v.Nulls), nil
+			return vec.DropNulls(selectWithin(rows, orderKeys(&f.keys, v, v.Scale), w), v.Nulls), nil
 		} else if ok {
-			return vec.DropNulls(keepWithin(rows, v.Ints, w), v.Nulls), nil
+			return vec.DropNulls(keepWithin(rows, orderKeys(&f.keys, v, v.Scale), w), v.Nulls), nil
 		}
 	}
 	v, err := f.evalRows(b, rows)
@@ -84,9 +85,11 @@ type window struct {
 	width uint64
 }
 
-// windowOf returns the integers of v that compare with x as op asks, if that is simple.
+// windowOf returns the orderKeys of v that compare with x as op asks, if that is simple.
 func windowOf(op Op, v *vec.Vector, x vec.Value) (window, bool) {
-	if v.Form != vec.Ints || x.Text != "" || x.Scale > v.Scale {
+	if v.Form == vec.Floats {
+		x.Int = floatKey(x.Float())
+	} else if v.Form != vec.Ints || x.Text != "" || x.Scale > v.Scale {
 		return window{}, false
 	}
 	bound, ok := kernel.MulExact(x.Int, vec.Pow10[v.Scale-x.Scale])

@@ -29,3 +29,18 @@ func AddExactly(sums, values, lost []float64) bool {
 	}
 	return anyLost<<1 != 0
 }
+
+// MulExactly sets high to each product, and low to what rounding has left out of it. It reports false if a product is
+// not moderate, or too small for that to be exact.
+func MulExactly(high, low, a, b []float64) bool {
+	const tiny = 0x1p-960
+	high, low, b = high[:len(a)], low[:len(a)], b[:len(a)]
+	for i, x := range a {
+		product := x * b[i]
+		if size := math.Abs(product); !(size < Huge) || size < tiny && x != 0 && b[i] != 0 {
+			return false
+		}
+		high[i], low[i] = product, math.FMA(x, b[i], -product)
+	}
+	return true
+}

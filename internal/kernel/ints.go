@@ -22,6 +22,16 @@ func Gather[T any](dst, src []T, rows []int32) {
 	}
 }
 
+// Fill sets all elements to x.
+func Fill[T any](s []T, x T) {
+	if len(s) > 0 {
+		s[0] = x
+	}
+	for done := 1; done < len(s); done *= 2 {
+		copy(s[done:], s[:done])
+	}
+}
+
 // Widen sets dst[i] to src[i].
 func Widen[T Integer](dst []int64, src []T) { Unpack(dst, src, 0) }
 
