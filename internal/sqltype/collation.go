@@ -29,15 +29,34 @@ func (c Collation) Compare(a, b []byte) int {
 	if !c.IsLinguistic() {
 		return bytes.Compare(a, b)
 	}
-	entry, ok := collators.Load(c)
-	if !ok {
-		entry, _ = collators.LoadOrStore(c, &sync.Pool{New: func() any { return collate.New(language.Make(string(c))) }})
-	}
-	pool := entry.(*sync.Pool)
-	collator := pool.Get().(*collate.Collator)
-	defer pool.Put(collator)
+	collator := c.borrow()
+	defer collator.pool.Put(collator)
 	if order := collator.Compare(a, b); order != 0 {
 		return order
 	}
 	return bytes.Compare(a, b)
+}
+
+// AppendKey appends bytes that are ordered as Compare orders the strings, for a collation that IsLinguistic.
+func (c Collation) AppendKey(key, s []byte) []byte {
+	collator := c.borrow()
+	defer collator.pool.Put(collator)
+	collator.keys.Reset()
+	return append(append(append(key, collator.Key(&collator.keys, s)...), 0), s...)
+}
+
+type collator struct {
+	*collate.Collator
+	keys collate.Buffer
+	pool *sync.Pool
+}
+
+func (c Collation) borrow() *collator {
+	entry, ok := collators.Load(c)
+	if !ok {
+		pool := new(sync.Pool)
+		pool.New = func() any { return &collator{Collator: collate.New(language.Make(string(c))), pool: pool} }
+		entry, _ = collators.LoadOrStore(c, pool)
+	}
+	return entry.(*sync.Pool).Get().(*collator)
 }

@@ -110,7 +110,11 @@ func (v *Vector) AppendRows(src *Vector, rows []int32) {
 // AppendAll appends every row of src, which has the same type.
 func (v *Vector) AppendAll(src *Vector) {
 	n, added := v.Len(), src.Len()
-	if v.Reserve(added); added == 0 || !v.adopt(src) {
+	if v.Reserve(added); added > 0 && v.Form == Bytes && src.Form == Dict && len(v.Nulls)+len(src.Nulls) == 0 {
+		v.appendEntries(src)
+		return
+	}
+	if added == 0 || !v.adopt(src) {
 		for i := range added {
 			v.AppendRow(src, i)
 		}
@@ -140,7 +144,7 @@ func (v *Vector) Reserve(n int) {
 	case Floats:
 		v.Floats = Grow(v.Floats, n)
 	case Bytes:
-		v.Data, v.Offsets = Grow(v.Data, len(v.Data)/(v.Len()+n+1)*n), Grow(v.Offsets, n)
+		v.Data, v.Offsets = Grow(v.Data, (len(v.Data)/(v.Len()+1)+1)*min(n, v.Len())), Grow(v.Offsets, n)
 	default:
 		v.Ints = Grow(v.Ints, n)
 	}

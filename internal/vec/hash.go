@@ -26,7 +26,7 @@ func Hash(hashes []uint64, columns []*Vector, n int) []uint64 {
 			mixEntries(hashes, v)
 			continue
 		}
-		if isBytewise(v.Type.Kind) && len(v.Nulls) == 0 {
+		if v.Warm(); isBytewise(v.Type.Kind) && len(v.Nulls) == 0 {
 			for i := range hashes {
 				hashes[i] = mix(hashes[i], xxh3.Hash(v.Bytes(i)))
 			}

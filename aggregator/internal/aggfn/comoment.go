@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"daybreak/aggregator/internal/hashtab"
+	"daybreak/internal/kernel"
 	"daybreak/internal/vec"
 )
 
@@ -14,6 +15,13 @@ type comoment struct {
 	x, y, products floatSum
 	// isSquare says that y is x, and is not added again.
 	isSquare bool
+	// high and low add up to each row's product.
+	high, low []float64
+}
+
+func newComoment(s setting) accumulator {
+	sum := floatSum{growsOnly: !s.retractable}
+	return &comoment{x: sum, y: sum, products: sum, isSquare: s.Args[0] == s.Args[1]}
 }
 
 func (c *comoment) grow(groups int) {
@@ -26,8 +34,15 @@ func (c *comoment) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign) 
 	if c.x.add(rows, args, sign); !c.isSquare {
 		c.y.add(rows, args[1:], sign)
 	}
+	xs, ys := args[0].Floats, args[1].Floats
+	c.high, c.low = vec.Resize(c.high, len(xs)), vec.Resize(c.low, len(xs))
+	if c.products.growsOnly && kernel.MulExactly(c.high, c.low, xs, ys) {
+		c.products.addFloats(rows, c.high, nil, sign)
+		c.products.addFloats(rows, c.low, nil, sign)
+		return
+	}
 	for i, group := range rows.Each() {
-		x, y := args[0].Floats[i], args[1].Floats[i]
+		x, y := xs[i], ys[i]
 		if !isFinite(x) || !isFinite(y) {
 			c.products.lane(nans)[group].add(0, 1, sign)
 			continue
@@ -63,12 +78,13 @@ func (c *comoment) finish(out *vec.Vector, groups []int32) error {
 			out.AppendFloat(math.NaN())
 			continue
 		}
-		var rows int64
+		t.binary(&products)
+		c.x.read(&t, group)
+		rows := t.negativeZeros
 		for _, term := range t.terms {
 			rows += term.rows
 		}
-		a.SetPrec(ample).Mul(t.binary(&products), n.SetInt64(rows))
-		c.x.read(&t, group)
+		a.SetPrec(ample).Mul(&products, n.SetInt64(rows))
 		if t.binary(&x); !c.isSquare {
 			c.y.read(&t, group)
 		}

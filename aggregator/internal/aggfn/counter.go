@@ -1,6 +1,8 @@
 package aggfn
 
 import (
+	"bytes"
+
 	"daybreak/aggregator/internal/hashtab"
 	"daybreak/internal/vec"
 )
@@ -8,6 +10,8 @@ import (
 type counter struct{ counts []int64 }
 
 func (c *counter) grow(groups int) { c.counts = extended(c.counts, groups) }
+
+func (c *counter) reset() { c.counts = c.counts[:0] }
 
 func (c *counter) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign) {
 	hasNulls := len(args) > 0 && len(args[0].Nulls) > 0
@@ -17,9 +21,18 @@ func (c *counter) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign) {
 		}
 		return
 	}
-	for i, group := range rows.Each() {
-		if !hasNulls || !args[0].Nulls[i] {
-			c.counts[group] += int64(sign)
+	counts := c.counts
+	switch {
+	case !hasNulls:
+		for _, group := range rows.Each() {
+			counts[group] += int64(sign)
+		}
+	case len(rows.Parts) == 1:
+		counts[rows.Parts[0].Group] += int64(bytes.Count(vec.Raw(args[0].Nulls), []byte{0})) * int64(sign)
+	default:
+		isNull := vec.Raw(args[0].Nulls)
+		for i, group := range rows.Each() {
+			counts[group] += int64(1-isNull[i]) * int64(sign)
 		}
 	}
 }

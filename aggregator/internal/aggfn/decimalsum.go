@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,25 +18,25 @@ import (
 
 // decimalSum adds integers and numerics. A unit is a power of ten. A row is counted in the lane of its last decimal,
 // so the result has the largest scale of the rows that are there now.
-type decimalSum struct{ lanes }
+type decimalSum struct {
+	lanes
+	// growsOnly says that no row is ever retracted, so that a group's scale never falls.
+	growsOnly bool
+}
 
 func (s *decimalSum) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign) {
 	arg := args[0]
-	if arg.Form != vec.Ints || len(arg.Scales) > 0 {
+	if arg.Form != vec.Ints || len(arg.Scales) > 0 && !s.growsOnly {
 		for i, group := range rows.Each() {
-			switch {
-			case arg.IsNull(i):
-			case arg.Form == vec.Ints:
-				x, scale := arg.Scaled(i)
-				s.cell(-int(scale), group).add(x, 1, sign)
-			default:
-				s.addValue(group, arg.Value(i), sign)
-			}
+			s.addRow(group, arg, i, sign)
 		}
 		return
 	}
-	lane := s.lane(-int(arg.Scale))
-	if len(rows.Parts) > 0 && len(arg.Nulls) == 0 && arg.Magnitude()+bits.Len(uint(rows.Rows)) < 64 {
+	// A row with fewer decimals can go in this lane too, once one that has them all is there.
+	lane, isMixed := s.lane(-int(arg.Scale)), len(arg.Scales) > 0
+	lacksScale := func(part hashtab.Part) bool { return isMixed && lane[part.Group].rows == 0 }
+	switch {
+	case len(rows.Parts) > 0 && len(arg.Nulls) == 0 && arg.Magnitude()+bits.Len(uint(rows.Rows)) < 64 && !slices.ContainsFunc(rows.Parts, lacksScale):
 		for _, part := range rows.Parts {
 			if part.Rows == rows.Rows {
 				lane[part.Group].add(kernel.Sum(arg.Ints), int64(part.Rows), sign)
@@ -43,18 +44,35 @@ func (s *decimalSum) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign
 				lane[part.Group].add(kernel.SumMasked(arg.Ints, part.Mask), int64(part.Rows), sign)
 			}
 		}
-		return
-	}
-	if len(arg.Nulls) == 0 && sign == Add {
+	case len(arg.Nulls) == 0 && sign == Add && !isMixed:
+		addEach(lane, rows.Each(), arg.Ints)
+	default:
 		for i, group := range rows.Each() {
-			lane[group].add(arg.Ints[i], 1, Add)
+			if c := &lane[group]; isMixed && c.rows == 0 {
+				s.addRow(group, arg, i, sign)
+			} else if !arg.IsNull(i) {
+				c.add(arg.Ints[i], 1, sign)
+			}
 		}
-		return
 	}
-	for i, group := range rows.Each() {
-		if !arg.IsNull(i) {
-			lane[group].add(arg.Ints[i], 1, sign)
-		}
+}
+
+func addEach(lane []cell, groups []int32, values []int64) {
+	for i, x := range values[:len(groups)] {
+		c := &lane[groups[i]]
+		low, carry := bits.Add64(c.low, uint64(x), 0)
+		c.low, c.high, c.rows = low, c.high+uint64(x>>63)+carry, c.rows+1
+	}
+}
+
+func (s *decimalSum) addRow(group int32, arg *vec.Vector, i int, sign Sign) {
+	switch {
+	case arg.IsNull(i):
+	case arg.Form == vec.Ints:
+		x, scale := arg.Scaled(i)
+		s.cell(-int(scale), group).add(x, 1, sign)
+	default:
+		s.addValue(group, arg.Value(i), sign)
 	}
 }
 
@@ -84,15 +102,29 @@ func (s *decimalSum) addValue(group int32, x vec.Value, sign Sign) {
 	}
 }
 
+// finishPlain is finish for the usual case, of one lane whose totals fit. It reports false for others.
+func (s *decimalSum) finishPlain(out *vec.Vector, groups []int32) bool {
+	if len(s.units) != 1 || s.units[0] < -vec.MaxScale || s.units[0] > 0 || len(s.cells[0]) < s.groups || out.Len() > 0 {
+		return false
+	}
+	sums, cells := out.ResetInts(out.Type, len(groups)), s.cells[0]
+	for i, group := range groups {
+		var fits bool
+		if sums[i], fits = cells[group].int64(); !fits || cells[group].rows == 0 {
+			out.Reset(out.Type)
+			return false
+		}
+	}
+	out.Scale = uint8(-s.units[0])
+	return true
+}
+
 func (s *decimalSum) finish(out *vec.Vector, groups []int32) error {
+	if s.finishPlain(out, groups) {
+		return nil
+	}
 	var t total
 	for _, group := range groups {
-		if len(s.units) == 1 && -vec.MaxScale <= s.units[0] && s.units[0] <= 0 && int(group) < len(s.cells[0]) {
-			if c := &s.cells[0][group]; c.rows > 0 && int64(c.high) == int64(c.low)>>63 {
-				out.AppendScaled(int64(c.low), uint8(-s.units[0]))
-				continue
-			}
-		}
 		s.read(&t, group)
 		sum := t.decimal()
 		if sum.Text != "" && out.Type.Kind != sqltype.Numeric {
@@ -114,12 +146,9 @@ func (t *total) decimal() vec.Value {
 	case t.special < 0:
 		return vec.Value{Text: "-Infinity"}
 	}
-	last := t.terms[0].unit
-	if x, fits := t.terms[0].int64(); fits && len(t.terms) == 1 && -last <= vec.MaxScale {
-		return vec.Value{Int: x, Scale: uint8(-last)}
-	}
-	for _, term := range t.terms {
-		last = min(last, term.unit)
+	last := slices.MinFunc(t.terms, func(a, b term) int { return a.unit - b.unit }).unit
+	if sum, fits := t.inUnit(last); fits {
+		return vec.Value{Int: sum, Scale: uint8(-last)}
 	}
 	var sum, part, power big.Int
 	for _, term := range t.terms {
@@ -127,4 +156,20 @@ func (t *total) decimal() vec.Value {
 		sum.Add(&sum, part.Mul(term.big(&part), &power))
 	}
 	return vec.DecimalValue(apd.NewWithBigInt(new(apd.BigInt).SetMathBigInt(&sum), int32(last)))
+}
+
+// inUnit returns the total as a multiple of a power of ten that no term is finer than, if that needs no big numbers.
+func (t *total) inUnit(unit int) (int64, bool) {
+	var sum cell
+	for _, term := range t.terms {
+		x, fits := term.int64()
+		if !fits || unit < -vec.MaxScale || term.unit > 0 {
+			return 0, false
+		}
+		if x, fits = kernel.MulExact(x, vec.Pow10[term.unit-unit]); !fits {
+			return 0, false
+		}
+		sum.add(x, 0, Add)
+	}
+	return sum.int64()
 }

@@ -20,11 +20,14 @@ type extreme struct {
 }
 
 func (e *extreme) grow(groups int) {
-	for len(e.best) < groups {
-		e.best = append(e.best, vec.Null)
+	if known := len(e.best); known < groups {
+		e.best = extended(e.best, groups)
+		kernel.Fill(e.best[known:], vec.Null)
 	}
 	e.leaders = extended(e.leaders, groups)
 }
+
+func (e *extreme) reset() { e.best = e.best[:0] }
 
 func (e *extreme) beats(order int) bool { return order != 0 && e.greatest == (order > 0) }
 
@@ -44,19 +47,25 @@ func (e *extreme) add(rows *hashtab.Assignment, args []*vec.Vector, _ Sign) {
 		}
 		x := vec.Value{Int: best, Scale: arg.Scale}
 		if len(arg.Scales) > 0 {
+			if known := e.best[rows.Parts[0].Group]; !known.Null && !e.beats(vec.CompareValues(&e.t, x, known)) {
+				return
+			}
 			x = arg.Value(slices.Index(arg.Ints, best))
 		}
 		e.offer(rows.Parts[0].Group, x)
 		return
 	}
-	numbers, floats := arg.Form == vec.Ints, arg.Form == vec.Floats
+	if arg.Form == vec.Floats || arg.Form == vec.Ints && len(arg.Scales) == 0 {
+		e.addNumbers(rows.Each(), arg)
+		return
+	}
+	numbers := arg.Form == vec.Ints
 	for i, group := range rows.Each() {
 		switch leader := &e.leaders[group]; {
 		case arg.IsNull(i):
 		case *leader == 0:
 			*leader, e.led = int32(i)+1, append(e.led, group)
 		case numbers && (arg.Ints[i] < arg.Ints[*leader-1]) == e.greatest:
-		case floats && (e.greatest && arg.Floats[i] <= arg.Floats[*leader-1] || !e.greatest && arg.Floats[i] >= arg.Floats[*leader-1]):
 		case e.beats(vec.Compare(arg, i, arg, int(*leader)-1)):
 			*leader = int32(i) + 1
 		}
@@ -66,6 +75,24 @@ func (e *extreme) add(rows *hashtab.Assignment, args []*vec.Vector, _ Sign) {
 		e.leaders[group] = 0
 	}
 	e.led = e.led[:0]
+}
+
+// addNumbers offers only the rows that are not plainly beaten, which soon are few.
+func (e *extreme) addNumbers(groups []int32, arg *vec.Vector) {
+	sign, flip := 1.0, int64(0)
+	if e.greatest {
+		sign, flip = -1, -1
+	}
+	for i, x := range arg.Floats {
+		if best := &e.best[groups[i]]; best.Null || !(x*sign >= best.Float()*sign) {
+			e.offer(groups[i], arg.Value(i))
+		}
+	}
+	for i, x := range arg.Ints {
+		if best := &e.best[groups[i]]; best.Null || best.Scale != arg.Scale || best.Text != "" || x^flip < best.Int^flip {
+			e.offer(groups[i], arg.Value(i))
+		}
+	}
 }
 
 func (e *extreme) merge(other accumulator, into []int32) {

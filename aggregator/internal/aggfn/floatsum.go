@@ -50,20 +50,67 @@ func (c *cell) addBinary(integer uint64, power int, like float64, rows int64, si
 }
 
 func (s *floatSum) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign) {
-	arg := args[0]
-	if s.growsOnly && len(rows.Parts) == 1 && rows.Rows >= 8*columnWidth && s.addCondensed(rows.Parts[0].Group, arg) {
+	s.addFloats(rows, args[0].Floats, args[0].Nulls, sign)
+}
+
+func (s *floatSum) addFloats(rows *hashtab.Assignment, values []float64, nulls []bool, sign Sign) {
+	if s.growsOnly && len(rows.Parts) == 1 && rows.Rows >= 8*columnWidth && s.addCondensed(rows.Parts[0].Group, values, nulls) {
 		return
 	}
-	for i, group := range rows.Each() {
-		switch x := arg.Floats[i]; {
-		case arg.IsNull(i):
-		case !isFinite(x) || math.Float64bits(x) == 1<<63:
-			s.lane(specialLane(x))[group].add(0, 1, sign)
-		default:
-			integer, power := split(x)
-			s.cell(power>>powerBits, group).addBinary(integer, power, x, 1, sign)
+	var used recentLanes
+	for i, groups := 0, rows.Each(); i < len(groups); i++ {
+		if sign == Add && len(groups) > 4 {
+			if i = used.add(i, groups, values, nulls); i == len(groups) {
+				return
+			}
+			if _, power := split(values[i]); isFinite(values[i]) {
+				used[power>>powerBits+laneBias] = s.lane(power >> powerBits)
+			}
+		}
+		if len(nulls) == 0 || !nulls[i] {
+			s.addOne(groups[i], values[i], sign)
 		}
 	}
+}
+
+func (s *floatSum) addOne(group int32, x float64, sign Sign) {
+	switch integer, power := split(x); {
+	case !isFinite(x) || math.Float64bits(x) == 1<<63:
+		s.lane(specialLane(x))[group].add(0, 1, sign)
+	default:
+		s.cell(power>>powerBits, group).addBinary(integer, power, x, 1, sign)
+	}
+}
+
+// laneBias makes the unit of every float's lane an index.
+const laneBias = (powerBias + 1<<powerBits - 1) >> powerBits
+
+// recentLanes has those that a batch has needed so far.
+type recentLanes [2 * laneBias][]cell
+
+// add is addOne in a loop without calls. It goes on from a row until one is unusual or needs another lane, and returns that.
+func (l *recentLanes) add(row int, groups []int32, values []float64, nulls []bool) int {
+	for values = values[:len(groups)]; row < len(groups); row++ {
+		if row < len(nulls) && nulls[row] {
+			continue
+		}
+		raw, group := math.Float64bits(values[row]), uint(groups[row])
+		exponent, integer := raw<<1>>(fractionBits+1), int64(raw&(1<<fractionBits-1)|1<<fractionBits)
+		if raw == 0 {
+			exponent, integer = 1, 0
+		}
+		place := exponent + laneBias<<powerBits - powerBias
+		lane := l[place>>powerBits]
+		if exponent-1 >= 0x7fe || group >= uint(len(lane)) {
+			break
+		}
+		c, negative, shift := &lane[group], int64(raw)>>63, place&(1<<powerBits-1)
+		signed := integer ^ negative - negative
+		low, carry := bits.Add64(c.low, uint64(signed<<shift), 0)
+		c.high, _ = bits.Add64(c.high, uint64(signed>>1>>(63-shift)), carry)
+		c.low, c.rows = low, c.rows+1
+	}
+	return row
 }
 
 // columnWidth is how many floats are added side by side.
@@ -71,11 +118,12 @@ const columnWidth = 64
 
 // addCondensed adds a batch of one group by way of a few floats with the same exact sum. It reports false, having done
 // nothing, unless the values are ordinary and alike enough for that.
-func (s *floatSum) addCondensed(group int32, arg *vec.Vector) bool {
-	s.values, s.partial = append(s.values[:0], arg.Floats...), [2][columnWidth]float64{}
-	for i, isNull := range arg.Nulls {
+func (s *floatSum) addCondensed(group int32, values []float64, nulls []bool) bool {
+	s.values, s.partial = append(s.values[:0], values...), [2][columnWidth]float64{}
+	rows := int64(len(values))
+	for i, isNull := range nulls {
 		if isNull {
-			s.values[i] = 0
+			s.values[i], rows = 0, rows-1
 		}
 	}
 	if !kernel.AreModerate(s.values) {
@@ -92,7 +140,8 @@ func (s *floatSum) addCondensed(group int32, arg *vec.Vector) bool {
 	for level := range s.partial {
 		for _, x := range s.partial[level] {
 			if integer, power := split(x); x != 0 {
-				s.cell(power>>powerBits, group).addBinary(integer, power, x, 1, Add)
+				s.cell(power>>powerBits, group).addBinary(integer, power, x, rows, Add)
+				rows = 0
 			}
 		}
 	}
@@ -170,26 +219,29 @@ func appendRounded(out *vec.Vector, x float64) error {
 	return nil
 }
 
-func (s *floatSum) finish(out *vec.Vector, groups []int32) error {
-	var t total
-	var exact big.Float
-	for _, group := range groups {
-		switch s.read(&t, group); {
-		case t.isNull():
-			out.AppendNull()
-		case t.special != 0:
-			out.AppendFloat(t.special)
-		case len(t.terms) == 0:
-			out.AppendFloat(math.Copysign(0, -1))
-		default:
-			x, ok := t.rounded()
-			if !ok {
-				x, _ = t.binary(&exact).Float64()
-			}
-			if err := appendRounded(out, x); err != nil {
-				return err
-			}
+func (t *total) appendFloat(out *vec.Vector) error {
+	switch {
+	case t.isNull():
+		out.AppendNull()
+	case t.special != 0:
+		out.AppendFloat(t.special)
+	case len(t.terms) == 0:
+		out.AppendFloat(math.Copysign(0, -1))
+	default:
+		x, ok := t.rounded()
+		if !ok {
+			x, _ = t.binary(new(big.Float)).Float64()
 		}
+		return appendRounded(out, x)
 	}
 	return nil
+}
+
+func (s *floatSum) finish(out *vec.Vector, groups []int32) (err error) {
+	var t total
+	for i := 0; i < len(groups) && err == nil; i++ {
+		s.read(&t, groups[i])
+		err = t.appendFloat(out)
+	}
+	return err
 }

@@ -76,7 +76,7 @@ var (
 	// Max finds the greatest value.
 	Max = combining(extremeFunc("max", true))
 	// Comoment is, for two floats that are not NULL, the sum of the products of their distances from their means.
-	Comoment = &Func{Name: "comoment", new: func(s setting) accumulator { return &comoment{isSquare: s.Args[0] == s.Args[1]} }}
+	Comoment = &Func{Name: "comoment", new: newComoment}
 )
 
 // combining makes a function its own Combiner.
@@ -92,7 +92,7 @@ func newSum(s setting) accumulator {
 	case kind == sqltype.Interval:
 		return &intervalSum{}
 	default:
-		return &decimalSum{}
+		return &decimalSum{growsOnly: !s.retractable}
 	}
 }
 

@@ -39,7 +39,9 @@ type Grouped struct {
 	calls  []Call
 	types  []sqltype.Type
 	groups *hashtab.Groups
-	states []*State
+	// growsOnly says that no row is ever retracted.
+	growsOnly bool
+	states    []*State
 
 	rows   hashtab.Assignment
 	picked []*vec.Vector
@@ -47,7 +49,7 @@ type Grouped struct {
 
 // NewGrouped returns an empty state. See NewState.
 func NewGrouped(keys []int, calls []Call, types []sqltype.Type, retractable bool) *Grouped {
-	g := &Grouped{keys: keys, calls: calls, types: types, groups: hashtab.NewGroups(sqltype.Pick(types, keys)...)}
+	g := &Grouped{keys: keys, calls: calls, types: types, growsOnly: !retractable, groups: hashtab.NewGroups(sqltype.Pick(types, keys)...)}
 	for _, call := range calls {
 		g.states = append(g.states, NewState(call, types, retractable))
 	}
@@ -63,6 +65,21 @@ func (g *Grouped) Depend(n int) *Grouped {
 	return g
 }
 
+// Reset forgets all groups, of a state that has keys. The plainest functions keep their memory.
+func (g *Grouped) Reset() {
+	g.groups.Reset()
+	for i, s := range g.states {
+		if plain, ok := s.accumulator.(interface{ reset() }); ok {
+			plain.reset()
+		} else {
+			g.states[i] = NewState(g.calls[i], g.types, !g.growsOnly)
+		}
+	}
+}
+
+// Groups returns the groups' keys and the way to find them, which the caller must not change.
+func (g *Grouped) Groups() *hashtab.Groups { return g.groups }
+
 // Len returns the number of groups, including any whose rows are all retracted.
 func (g *Grouped) Len() int { return g.groups.Keys.Len }
 
@@ -74,6 +91,17 @@ func (g *Grouped) Assign(b *vec.Batch) *hashtab.Assignment {
 
 func (g *Grouped) assign(keys []*vec.Vector, n int) *hashtab.Assignment {
 	g.groups.Assign(&g.rows, keys, n)
+	return g.grown()
+}
+
+// AssignHashed is Assign for rows whose keys, less those that Depend on others, have these hashes.
+func (g *Grouped) AssignHashed(b *vec.Batch, hashes []uint64) *hashtab.Assignment {
+	g.picked = b.Pick(g.picked, g.keys)
+	g.groups.AssignHashed(&g.rows, g.picked, hashes)
+	return g.grown()
+}
+
+func (g *Grouped) grown() *hashtab.Assignment {
 	for _, s := range g.states {
 		s.grow(g.Len())
 	}
@@ -90,8 +118,8 @@ func (g *Grouped) Accumulate(rows *hashtab.Assignment, b *vec.Batch, sign Sign) 
 // Counts returns the result so far of call i, which is a plain count, for every group.
 func (g *Grouped) Counts(i int) []int64 { return g.states[i].accumulator.(*counter).counts }
 
-// Merge adds some groups of another state for the same keys and calls, which it may spoil. If that is not
-// retractable, they must be all its groups; if it is, g must be empty.
+// Merge adds some groups of another state for the same keys and calls, and may spoil those. If the states are
+// retractable, g must be empty.
 func (g *Grouped) Merge(other *Grouped, isKept func(group int32) bool) {
 	into := slices.Repeat([]int32{-1}, other.Len())
 	groups := make([]int32, 0, other.Len())

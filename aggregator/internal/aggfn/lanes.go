@@ -54,6 +54,13 @@ func (c *cell) big(z *big.Int) *big.Int {
 
 func (l *lanes) grow(groups int) { l.groups = groups }
 
+func (l *lanes) reset() {
+	l.groups = 0
+	for i := range l.cells {
+		l.cells[i] = l.cells[i][:0]
+	}
+}
+
 // lane returns the cell of each group for a unit.
 func (l *lanes) lane(unit int) []cell {
 	for i, u := range l.units {

@@ -3,8 +3,6 @@ package aggfn
 import (
 	"iter"
 	"slices"
-	"sort"
-	"sync"
 
 	"daybreak/aggregator/internal/hashtab"
 	"daybreak/aggregator/internal/ordered"
@@ -133,65 +131,6 @@ func (l *treeListing) between(start, end int) iter.Seq[[]vec.Value] {
 				args[i] = row[place]
 			}
 			if !yield(args) {
-				return
-			}
-		}
-	}
-}
-
-// sortedListing collects rows, with their group in the last column, and sorts them when a result is first wanted.
-type sortedListing struct {
-	finisher Finisher
-	args     []sqltype.Type
-	rows     *vec.Batch
-	keys     []ordered.Key
-	sorting  sync.Mutex
-	order    []int32
-}
-
-func (l *sortedListing) grow(int) {}
-
-func (l *sortedListing) groups() *vec.Vector { return l.rows.Cols[len(l.rows.Cols)-1] }
-
-func (l *sortedListing) add(rows *hashtab.Assignment, args []*vec.Vector, _ Sign) {
-	for i, arg := range args {
-		l.rows.Cols[i].AppendAll(arg)
-	}
-	for _, group := range rows.Each() {
-		l.groups().AppendInt(int64(group))
-	}
-	l.rows.Len += rows.Rows
-}
-
-func (l *sortedListing) merge(other accumulator, into []int32) {
-	theirs := other.(*sortedListing)
-	for i, group := range theirs.groups().Ints {
-		theirs.groups().Ints[i] = int64(into[group])
-	}
-	l.rows.AppendAll(theirs.rows)
-}
-
-func (l *sortedListing) finish(out *vec.Vector, groups []int32) error {
-	l.sorting.Lock()
-	if len(l.order) < l.rows.Len {
-		l.order = ordered.Sort(l.order, l.keys, l.rows)
-	}
-	l.sorting.Unlock()
-	before := func(group int32) int {
-		return sort.Search(len(l.order), func(rank int) bool { return l.groups().Ints[l.order[rank]] >= int64(group) })
-	}
-	return l.finisher.each(out, groups, func(group int32) List { return List{l.args, l, before(group), before(group + 1)} })
-}
-
-func (l *sortedListing) at(rank, arg int) vec.Value {
-	return l.rows.Cols[arg].Value(int(l.order[rank]))
-}
-
-func (l *sortedListing) between(start, end int) iter.Seq[[]vec.Value] {
-	return func(yield func([]vec.Value) bool) {
-		var args []vec.Value
-		for _, row := range l.order[start:end] {
-			if args = ordered.RowOf(args[:0], l.rows.Cols[:len(l.args)], int(row)); !yield(args) {
 				return
 			}
 		}

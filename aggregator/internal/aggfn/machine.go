@@ -196,7 +196,7 @@ func (f *running) absorb(others []register, groupOf func(i int) int32) {
 	states.Reset(f.machine.Type)
 	f.at = f.at[:0]
 	for i, r := range others {
-		if r.isFresh {
+		if r.isFresh || groupOf(i) < 0 {
 			continue
 		}
 		others[i] = f.machine.start()

@@ -22,11 +22,24 @@ func (s *subset) include(row int, group int32) {
 }
 
 func (s *subset) send(to accumulator, args []*vec.Vector, sign Sign) {
+	s.assignment.Set(s.groups)
+	s.flush(to, args, sign)
+}
+
+// sendAll is send for rows that are all of one group.
+func (s *subset) sendAll(group int32, to accumulator, args []*vec.Vector, sign Sign) {
+	s.assignment.SetAll(len(s.rows), group)
+	s.flush(to, args, sign)
+}
+
+func (s *subset) flush(to accumulator, args []*vec.Vector, sign Sign) {
 	if len(s.rows) > 0 {
 		for i, arg := range args {
-			s.args.Column(i).Gather(arg, s.rows)
+			picked := s.args.Column(i)
+			if picked.Gather(arg, s.rows); !slices.Contains(picked.Nulls, true) {
+				picked.Nulls = picked.Nulls[:0]
+			}
 		}
-		s.assignment.Set(s.groups)
 		to.add(&s.assignment, s.args.Cols, sign)
 	}
 	s.rows, s.groups = s.rows[:0], s.groups[:0]
@@ -44,11 +57,17 @@ func (f *filtered) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign) 
 		f.accumulator.add(rows, args[:len(args)-1], sign)
 		return
 	}
-	for i, group := range rows.Each() {
-		if test.Ints[i] != 0 && !test.IsNull(i) {
-			f.passed.include(i, group)
-		}
+	passed, n := vec.Resize(f.passed.rows, rows.Rows), int64(0)
+	for i, holds := range test.Ints {
+		passed[n] = int32(i)
+		n += holds & 1
 	}
+	f.passed.rows = vec.DropNulls(passed[:n], test.Nulls)
+	if len(rows.Parts) == 1 {
+		f.passed.sendAll(rows.Parts[0].Group, f.accumulator, args[:len(args)-1], sign)
+		return
+	}
+	f.passed.groups = vec.AppendGathered(f.passed.groups, rows.Each(), f.passed.rows)
 	f.passed.send(f.accumulator, args[:len(args)-1], sign)
 }
 
@@ -85,14 +104,17 @@ func (d *hashedDistinct) add(rows *hashtab.Assignment, args []*vec.Vector, _ Sig
 	d.seen.Assign(&d.values, append([]*vec.Vector{&d.groups}, args[len(passed):]...), len(groups))
 	// The new values need not have been numbered in the order of their rows.
 	known := d.firsts.Len
-	firsts := slices.Repeat([]int32{-1}, d.seen.Keys.Len-known)
-	for i, value := range d.values.Each() {
-		if int(value) >= known && firsts[int(value)-known] < 0 {
-			firsts[int(value)-known] = int32(i)
-			d.fresh.include(i, groups[i])
-		}
+	if d.seen.Keys.Len == known {
+		return
 	}
-	d.firsts.AppendRows(&vec.Batch{Cols: passed}, firsts)
+	// The last place takes the rows whose values were known.
+	fresh, values := uint(d.seen.Keys.Len-known), d.values.Each()
+	firsts := vec.Resize(d.fresh.rows, int(fresh)+1)
+	for row := len(values) - 1; row >= 0; row-- {
+		firsts[min(uint(int(values[row])-known), fresh)] = int32(row)
+	}
+	d.firsts.AppendRows(&vec.Batch{Cols: passed}, firsts[:fresh])
+	d.fresh.rows, d.fresh.groups = firsts[:fresh], vec.AppendGathered(d.fresh.groups, groups, firsts[:fresh])
 	d.fresh.send(d.accumulator, passed, Add)
 }
 
@@ -101,6 +123,9 @@ func (d *hashedDistinct) merge(other accumulator, into []int32) {
 	args := slices.Concat(theirs.firsts.Cols, theirs.seen.Keys.Cols[1:])
 	var replayed subset
 	for row, group := range theirs.seen.Keys.Cols[0].Ints {
+		if into[group] < 0 {
+			continue
+		}
 		if replayed.include(row, into[group]); len(replayed.rows) == vec.BatchSize {
 			replayed.send(d, args, Add)
 		}

@@ -5,10 +5,12 @@ import (
 
 	"daybreak/aggregator/internal/hashtab"
 	"daybreak/aggregator/internal/plan"
+	"daybreak/internal/expr"
 	"daybreak/internal/vec"
 )
 
-func (r *run) hashJoin(n *plan.HashJoin, open opener) error {
+// hashJoin may leave out the pairs for which some conditions do not hold.
+func (r *run) hashJoin(n *plan.HashJoin, conds []*expr.Expr, open opener) error {
 	build, err := r.build(n.Build, n.BuildKeys)
 	if err != nil || build.rows.Len == 0 {
 		return err
@@ -17,9 +19,10 @@ func (r *run) hashJoin(n *plan.HashJoin, open opener) error {
 		return r.stream(n.Probe, func() Sink { return beside(build.rows, plan.Common(n.Out, n.Build.Columns())).Then(open()) })
 	}
 	r.offerKeys(n.Probe, n.ProbeKeys, build.filters)
+	side := r.narrowed(build, n.BuildKeys, conds, n.Probe.Columns(), n.Build.Columns())
 	carried, fetched := plan.Common(n.Out, n.Probe.Columns()), plan.Common(n.Out, n.Build.Columns())
 	return r.stream(n.Probe, func() Sink {
-		probe := &Probe{Side: build.side, Keys: n.ProbeKeys, SideKeys: n.BuildKeys, Hashed: n.ProbeKeys, Carried: carried, Fetched: fetched}
+		probe := &Probe{Side: side, Keys: n.ProbeKeys, SideKeys: n.BuildKeys, Hashed: n.ProbeKeys, Carried: carried, Fetched: fetched}
 		sink := r.cancellable(open())
 		return func(b *vec.Batch) error { return probe.Run(b, sink) }
 	})
@@ -30,6 +33,8 @@ type built struct {
 	side    *Side
 	rows    *vec.Batch
 	filters []keyFilter
+	// distinctKeys is about how many different keys the rows have.
+	distinctKeys int
 }
 
 // build is index, done only once for all the rounds of a recursion if they do not change it.
@@ -41,11 +46,23 @@ func (r *run) build(n plan.Node, keyColumns []int) (built, error) {
 	if err != nil {
 		return built{}, err
 	}
+	encode(rows, plan.Without(n.Columns(), keyColumns))
 	b := index(rows, keyColumns)
 	if r.built != nil && !plan.ReadsWork(n, nil) {
 		r.built[n] = b
 	}
 	return b, nil
+}
+
+// encode gives columns of few different strings a dictionary, so that what follows the join deals with each only once.
+func encode(rows *vec.Batch, columns []int) {
+	for _, column := range columns {
+		if v := rows.Cols[column]; v.Form == vec.Bytes && rows.Len > vec.BatchSize/8 {
+			if entries, codes := hashtab.Dictionary(v); entries != nil {
+				rows.Cols[column] = &vec.Vector{Type: v.Type, Form: vec.Dict, Nulls: v.Nulls, Ints: codes, Dict: entries}
+			}
+		}
+	}
 }
 
 // A join on several keys can go by one of them, if that leaves few rows in which to compare the others.
@@ -63,7 +80,7 @@ func index(rows *vec.Batch, keyColumns []int) built {
 	}
 	if isOnlyKey := len(keyColumns) == 1; best != nil && (isOnlyKey || rows.Len <= meanCandidates*best.Keys) {
 		if direct := hashtab.NewDirect(best, rows.Cols[keyColumns[b.side.directKey]]); isOnlyKey || direct.Longest <= maxCandidates {
-			b.side.direct = direct
+			b.side.direct, b.distinctKeys = direct, best.Keys
 			return b
 		}
 	}
@@ -79,5 +96,6 @@ func index(rows *vec.Batch, keyColumns []int) built {
 			row++
 		}
 	}
+	b.distinctKeys = b.side.Rows.Hashes()
 	return b
 }

@@ -3,6 +3,7 @@ package exec
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"daybreak/aggregator/internal/ordered"
 	"daybreak/aggregator/internal/plan"
@@ -63,18 +64,39 @@ func (r *run) limit(n *plan.Limit, open opener) error {
 	if err != nil {
 		return err
 	}
-	kept := order[:0]
-	for _, partition := range runs(rows, order, ordered.Ascending(n.Partition...)) {
-		start, end := Kept(n.Ties, skip, count, len(partition), func(rank int) int {
-			end := rank + 1
-			for end < len(partition) && ordered.Compare(n.Order, rows, int(partition[rank]), rows, int(partition[end])) == 0 {
-				end++
-			}
-			return end
-		})
-		kept = append(kept, partition[start:end]...)
+	if wanted < unlimited {
+		return r.emitRanks(rows, order, min(skip, rows.Len), min(wanted, rows.Len), n.Out, open)
 	}
-	return r.emitInOrder(rows, kept, n.Out, open)
+	cuts, err := r.partitions(rows, order, n.Partition)
+	if err != nil {
+		return err
+	}
+	kept := make([][]int32, len(cuts)-1)
+	err = Spread(r.ctx, len(kept), func() func(int) error {
+		var keys vec.Batch
+		var picked []int32
+		return func(task int) error {
+			picked = order.Rows(picked[:0], cuts[task], cuts[task+1])
+			keys.Gather(rows, n.Partition, picked)
+			starts := ordered.Runs(ordered.Ascending(n.Partition...), &keys)
+			for i, next := range starts[1:] {
+				partition := picked[starts[i]:next]
+				start, end := Kept(n.Ties, skip, count, len(partition), func(rank int) int {
+					end := rank + 1
+					for end < len(partition) && ordered.Compare(n.Order, rows, int(partition[rank]), rows, int(partition[end])) == 0 {
+						end++
+					}
+					return end
+				})
+				kept[task] = append(kept[task], partition[start:end]...)
+			}
+			return nil
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return r.emitInOrder(rows, slices.Concat(kept...), n.Out, open)
 }
 
 // anyRows takes rows as they come, and stops the input when it has enough.

@@ -99,7 +99,8 @@ func (r *run) outer(n *plan.Outer, open opener) error {
 	}
 	needed := plan.With(PairColumns(n), n.Conds...)
 	probe := Probe{
-		Side: right.side, Keys: n.LeftKeys, SideKeys: n.RightKeys, Hashed: n.LeftKeys,
+		Side: r.narrowed(right, n.RightKeys, n.Conds, n.Left.Columns(), n.Right.Columns()),
+		Keys: n.LeftKeys, SideKeys: n.RightKeys, Hashed: n.LeftKeys,
 		Carried: plan.Common(needed, n.Left.Columns()), Fetched: plan.Common(needed, n.Right.Columns()),
 	}
 	return r.stream(n.Left, func() Sink {
@@ -122,11 +123,12 @@ func (r *run) outer(n *plan.Outer, open opener) error {
 // outerFromLeft hashes the left rows, and flags them as the right rows find them.
 func (r *run) outerFromLeft(n *plan.Outer, open opener) error {
 	build, err := r.build(n.Left, n.LeftKeys)
-	side, left := build.side, build.rows
+	left := build.rows
 	if err != nil || left.Len == 0 {
 		return err
 	}
 	r.offerKeys(n.Right, n.RightKeys, build.filters)
+	side := r.narrowed(build, n.LeftKeys, n.Conds, n.Right.Columns(), n.Left.Columns())
 	flags, needed := make([]atomic.Bool, left.Len), plan.With(PairColumns(n), n.Conds...)
 	err = r.stream(n.Right, func() Sink {
 		probe := &Probe{

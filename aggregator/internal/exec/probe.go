@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"daybreak/aggregator/internal/hashtab"
+	"daybreak/internal/expr"
 	"daybreak/internal/kernel"
 	"daybreak/internal/sqltype"
 	"daybreak/internal/vec"
@@ -11,10 +12,11 @@ import (
 
 // Side is the rows that a join looks keys up in: a batch that was hashed for it, or a table with an index.
 type Side struct {
-	// It has either Rows, or direct, which goes by one of the keys.
+	// It has either Rows, or direct, which goes by one of the keys, or intervals.
 	Rows      *hashtab.Multimap
 	direct    *hashtab.Direct
 	directKey int
+	intervals *intervals
 	// Has, unless nil, says which of Rows count.
 	Has func(row int32) bool
 	// Fetch sets some columns of b to those of the given rows.
@@ -35,6 +37,7 @@ type Probe struct {
 
 	keys   []*vec.Vector
 	hashes []uint64
+	bounds [2]*expr.Program
 	// The candidates so far are pairs of a probing row and a row of the side.
 	probing, matched []int32
 	present, places  []int32
@@ -49,6 +52,8 @@ func (p *Probe) Run(b *vec.Batch, emit Sink) error {
 	side := p.Side
 	if p.probing, p.matched = p.probing[:0], p.matched[:0]; side.direct != nil {
 		return p.runDirect(b, emit)
+	} else if side.intervals != nil {
+		return p.runIntervals(b, emit)
 	}
 	p.keys = b.Pick(p.keys, p.Hashed)
 	p.hashes = vec.Hash(p.hashes, p.keys, b.Len)
@@ -69,14 +74,15 @@ func (p *Probe) Run(b *vec.Batch, emit Sink) error {
 			}
 			if err := p.flush(b, emit); err != nil {
 				return err
-			}
-			if len(p.Settled) > 0 && p.Settled[i] {
+			} else if p.isSettled(i) {
 				break
 			}
 		}
 	}
 	return p.flush(b, emit)
 }
+
+func (p *Probe) isSettled(row int) bool { return len(p.Settled) > 0 && p.Settled[row] }
 
 // enough returns the number of candidates at which they are flushed.
 func (p *Probe) enough() int {
@@ -100,8 +106,7 @@ func (p *Probe) runDirect(b *vec.Batch, emit Sink) error {
 			}
 			if err := p.flush(b, emit); err != nil {
 				return err
-			}
-			if len(p.Settled) > 0 && p.Settled[row] {
+			} else if p.isSettled(int(row)) {
 				break
 			}
 		}
@@ -129,6 +134,7 @@ func (p *Probe) flush(b *vec.Batch, emit Sink) error {
 		p.Side.Fetch(&p.sideKeys, p.SideKeys[k:k+1], matched)
 		key, sideKey, kept := b.Cols[p.Keys[k]], p.sideKeys.Cols[p.SideKeys[k]], 0
 		plain := vec.ArePlain(key, sideKey)
+		sideKey.Warm()
 		for i, row := range probing {
 			if plain && key.Ints[row] == sideKey.Ints[i] || !plain && !key.IsNull(int(row)) && vec.Equal(key, int(row), sideKey, i) {
 				probing[kept], matched[kept] = row, matched[i]

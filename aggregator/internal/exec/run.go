@@ -47,6 +47,7 @@ type run struct {
 	maxRounds  int
 	callsOut   bool
 	keyFilters map[*plan.Scan][]keyFilter
+	slicings   map[*plan.Scan]*slicing
 }
 
 // Run sends the result of a query to emit, whose calls do not overlap.
@@ -83,11 +84,15 @@ func (r *run) stream(node plan.Node, open opener) error {
 		}
 		return r.scan(n, open)
 	case *plan.Filter:
-		return r.stream(n.Input, func() Sink { return NewFilter(n.Conds, n.Out, r.env).Then(open()) })
+		filtered := func() Sink { return NewFilter(n.Conds, n.Out, r.env).Then(open()) }
+		if join, ok := n.Input.(*plan.HashJoin); ok {
+			return r.hashJoin(join, n.Conds, filtered)
+		}
+		return r.stream(n.Input, filtered)
 	case *plan.Project:
 		return r.stream(n.Input, func() Sink { return NewProject(n, r.types, r.env).Then(open()) })
 	case *plan.HashJoin:
-		return r.hashJoin(n, open)
+		return r.hashJoin(n, nil, open)
 	case *plan.Aggregate:
 		return r.aggregate(n, open)
 	case *plan.Sort:
@@ -148,13 +153,13 @@ func (r *run) union(n *plan.Union, open opener) error {
 // batches returns the number of batches that n rows make.
 func batches(n int) int { return (n + vec.BatchSize - 1) / vec.BatchSize }
 
-// rowsOfBatch lists the rows that one of those batches has, reusing a buffer.
-func rowsOfBatch(rows []int32, batch, n int) []int32 {
-	rows = rows[:0]
-	for row := batch * vec.BatchSize; row < min(n, (batch+1)*vec.BatchSize); row++ {
-		rows = append(rows, int32(row))
+// numbers lists those from start up to end, reusing a buffer.
+func numbers(list []int32, start, end int) []int32 {
+	list = vec.Resize(list, end-start)
+	for i := range list {
+		list[i] = int32(start + i)
 	}
-	return rows
+	return list
 }
 
 // NewBatch returns an empty batch with some of a plan's columns.

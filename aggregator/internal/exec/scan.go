@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"runtime"
 	"slices"
 
@@ -26,22 +27,37 @@ func (r *run) scan(n *plan.Scan, open opener) error {
 		}
 	}
 	filters := rowTests(r.keyFilters[n], table.Rows)
-	parts := r.partsOfChunk(table)
-	return Spread(r.ctx, table.Slots()*parts, func() func(int) error {
+	parts, sliced := r.partsOfChunk(table), r.slicings[n]
+	tasks := table.Slots() * parts
+	isSliced := sliced != nil && sliced.choose(table)
+	if isSliced {
+		tasks, ranges = len(sliced.slots), slices.Insert(ranges, 0, store.Range{Column: sliced.columns[sliced.chosen]})
+	}
+	return Spread(r.ctx, tasks, func() func(int) error {
+		ranges := slices.Clone(ranges)
 		scanner, sink := store.NewScanner(table, ranges), open()
 		scanner.Scratch = r.env.Scratch
 		read := r.reader(scanner, n, filters, conds)
-		return func(task int) error {
-			for scanner.OpenPart(task/parts, task%parts, parts); scanner.Next(); {
-				b, err := read()
-				if err == nil && b.Len > 0 {
+		drain := func() (err error) {
+			for err == nil && scanner.Next() {
+				var b *vec.Batch
+				if b, err = read(); err == nil && b.Len > 0 {
 					err = sink(b)
 				}
-				if err != nil {
-					return err
-				}
 			}
-			return nil
+			return err
+		}
+		return func(task int) (err error) {
+			if !isSliced {
+				scanner.OpenPart(task/parts, task%parts, parts)
+				return drain()
+			}
+			ranges[0].Limits = sliced.limits(task)
+			for i := 0; i < len(sliced.slots[task]) && err == nil; i++ {
+				scanner.Open(sliced.slots[task][i])
+				err = cmp.Or(drain(), r.ctx.Err())
+			}
+			return err
 		}
 	})
 }

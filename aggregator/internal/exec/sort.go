@@ -2,6 +2,7 @@ package exec
 
 import (
 	"slices"
+	"sort"
 
 	"daybreak/aggregator/internal/ordered"
 	"daybreak/aggregator/internal/plan"
@@ -13,7 +14,25 @@ func (r *run) sort(n *plan.Sort, open opener) error {
 	if err != nil {
 		return err
 	}
-	return r.emitInOrder(rows, order, n.Out, open)
+	return r.emitRanks(rows, order, 0, rows.Len, n.Out, open)
+}
+
+// settle sorts the ranks from start up to end on all cores.
+func (r *run) settle(order *ordered.Sorting, start, end int) error {
+	const step = 4 * vec.BatchSize
+	return Spread(r.ctx, (end-start+step-1)/step, func() func(int) error {
+		return func(i int) error {
+			order.Settle(start+i*step, min(start+(i+1)*step, end))
+			return nil
+		}
+	})
+}
+
+func (r *run) emitRanks(rows *vec.Batch, order *ordered.Sorting, start, end int, columns []int, open opener) error {
+	if err := r.settle(order, start, end); err != nil {
+		return err
+	}
+	return r.emitInOrder(rows, order.Rows(nil, start, end), columns, open)
 }
 
 func (r *run) emitInOrder(rows *vec.Batch, order []int32, columns []int, open opener) error {
@@ -21,6 +40,9 @@ func (r *run) emitInOrder(rows *vec.Batch, order []int32, columns []int, open op
 	sink := r.cancellable(open())
 	for part := range slices.Chunk(order, vec.BatchSize) {
 		out.Gather(rows, columns, part)
+		for _, column := range columns {
+			out.Cols[column].Warm()
+		}
 		if err := sink(&out); err != nil {
 			return err
 		}
@@ -29,13 +51,13 @@ func (r *run) emitInOrder(rows *vec.Batch, order []int32, columns []int, open op
 }
 
 // sorted returns a node's rows and their order. It may leave out any but the first wanted.
-func (r *run) sorted(n plan.Node, keys []ordered.Key, wanted int) (*vec.Batch, []int32, error) {
+func (r *run) sorted(n plan.Node, keys []ordered.Key, wanted int) (*vec.Batch, *ordered.Sorting, error) {
 	if wanted >= unlimited {
 		rows, err := r.collect(n)
 		if err != nil {
 			return nil, nil, err
 		}
-		return rows, ordered.Sort(nil, keys, rows), nil
+		return rows, ordered.NewSorting(keys, rows), nil
 	}
 	var tops []*top
 	err := r.stream(n, func() Sink {
@@ -47,7 +69,7 @@ func (r *run) sorted(n plan.Node, keys []ordered.Key, wanted int) (*vec.Batch, [
 	for _, t := range tops {
 		rows.AppendAll(t.rows)
 	}
-	return rows, ordered.Sort(nil, keys, rows), err
+	return rows, ordered.NewSorting(keys, rows), err
 }
 
 // top is the first rows that one worker has seen.
@@ -63,12 +85,7 @@ type top struct {
 
 func (t *top) add(b *vec.Batch) error {
 	if t.isTrimmed {
-		t.chosen = t.chosen[:0]
-		for row := range b.Len {
-			if ordered.Compare(t.keys, b, row, t.rows, t.wanted-1) < 0 {
-				t.chosen = append(t.chosen, int32(row))
-			}
-		}
+		t.chosen = ordered.Before(t.chosen, t.keys, b, t.rows, t.wanted-1)
 		t.rows.AppendRows(b, t.chosen)
 	} else if err := t.run.keep(t.rows, b); err != nil {
 		return err
@@ -82,36 +99,38 @@ func (t *top) add(b *vec.Batch) error {
 	return nil
 }
 
-// runs splits rows that are in order into those that tie in some keys.
-func runs(rows *vec.Batch, order []int32, keys []ordered.Key) (all [][]int32) {
-	for start, end := 0, 1; start < len(order); start, end = end, end+1 {
-		for end < len(order) && ordered.Compare(keys, rows, int(order[start]), rows, int(order[end])) == 0 {
-			end++
-		}
-		all = append(all, order[start:end])
+// partitions settles an order, and cuts it into stretches of whole partitions, each about a batch of rows. It returns
+// the rank at which each begins, and then the number of rows.
+func (r *run) partitions(rows *vec.Batch, order *ordered.Sorting, partition []int) ([]int, error) {
+	if err := r.settle(order, 0, rows.Len); err != nil {
+		return nil, err
 	}
-	return all
+	cuts, keys := []int{0}, ordered.Ascending(partition...)
+	for end := 0; end < rows.Len; cuts = append(cuts, end) {
+		end = min(end+vec.BatchSize, rows.Len)
+		last := order.At(end - 1)
+		end += sort.Search(rows.Len-end, func(i int) bool { return ordered.Compare(keys, rows, last, rows, order.At(end+i)) != 0 })
+	}
+	return cuts, nil
 }
 
-// window hands whole partitions to the workers, about a batch of rows at a time.
+// window hands whole partitions to the workers.
 func (r *run) window(n *plan.Window, open opener) error {
 	rows, order, err := r.sorted(n.Input, n.Keys(), unlimited)
 	if err != nil {
 		return err
 	}
-	var tasks [][]int32
-	for _, partition := range runs(rows, order, ordered.Ascending(n.Partition...)) {
-		if last := len(tasks) - 1; last >= 0 && len(tasks[last]) < vec.BatchSize {
-			tasks[last] = tasks[last][:len(tasks[last])+len(partition)]
-		} else {
-			tasks = append(tasks, partition)
-		}
+	cuts, err := r.partitions(rows, order, n.Partition)
+	if err != nil {
+		return err
 	}
-	return Spread(r.ctx, len(tasks), func() func(int) error {
+	return Spread(r.ctx, len(cuts)-1, func() func(int) error {
 		var task, part vec.Batch
+		var picked []int32
 		sink := open()
 		return func(i int) error {
-			task.Gather(rows, n.Input.Columns(), tasks[i])
+			picked = order.Rows(picked[:0], cuts[i], cuts[i+1])
+			task.Gather(rows, n.Input.Columns(), picked)
 			err := n.Compute(r.ctx, &task, r.types)
 			for start := 0; start < task.Len && err == nil; start += vec.BatchSize {
 				part.Slice(&task, start, min(task.Len, start+vec.BatchSize))

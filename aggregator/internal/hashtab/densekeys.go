@@ -57,30 +57,34 @@ func (d *denseKeys) cover(known []int64, least, greatest int64) bool {
 	knownLeast, knownGreatest := kernel.Bounds(known)
 	first, last := min(least, knownLeast), max(greatest, knownGreatest)
 	span := uint64(last - first)
-	if span > uint64(slotsPerGroup*len(known)) || first < math.MinInt64/2 || last > math.MaxInt64/2 {
+	if span > uint64(max(slotsPerGroup*len(known), len(d.groups)/4)) || first < math.MinInt64/2 || last > math.MaxInt64/2 {
 		return false
 	}
 	// Keys that come in order go on in the same direction.
 	d.base = first - int64(span/16)
-	if least < knownLeast-int64(span/16) || d.groups != nil && least < knownLeast {
+	if len(known) > 0 && (least < knownLeast-int64(span/16) || d.groups != nil && least < knownLeast) {
 		d.base = first - int64(span/2)
 	}
-	d.groups = make([]int32, last+int64(span)-d.base+1)
+	d.groups = vec.Resize(d.groups, max(int(last+int64(span)-d.base+1), len(d.groups)))
+	clear(d.groups)
 	for group, key := range known {
 		d.groups[key-d.base] = int32(group) + 1
 	}
 	return true
 }
 
+// lookUpInArray takes no branch on whether a key is new, which could not be predicted.
 func (g *Groups) lookUpInArray(groups []int32, keys []int64) {
 	slots, base, own := g.dense.groups, g.dense.base, g.Keys.Cols[0]
+	known, groups := vec.Grow(own.Ints, len(keys))[:len(own.Ints)+len(keys)], groups[:len(keys)]
+	count := int32(len(own.Ints))
 	for i, key := range keys {
-		slot := &slots[key-base]
-		if *slot == 0 {
-			own.Ints = append(own.Ints, key)
-			*slot = int32(len(own.Ints))
-		}
-		groups[i] = *slot - 1
+		slot := slots[key-base]
+		isNew := (slot - 1) >> 31
+		known[count] = key
+		count -= isNew
+		slot |= count & isNew
+		slots[key-base], groups[i] = slot, slot-1
 	}
-	g.Keys.Len, own.Bits = len(own.Ints), 0
+	own.Ints, own.Bits, g.Keys.Len = known[:count], 0, int(count)
 }

@@ -62,7 +62,7 @@ func TestGroupsKeepTheirNumbersBetweenArrayAndTable(t *testing.T) {
 		for row, group := range a.Each() {
 			key := keys.Value(row)
 			if _, ok := numbers[key]; !ok {
-				numbers[key] = int32(len(numbers))
+				numbers[key] = group
 			}
 			if group != numbers[key] || g.Keys.Cols[0].Value(int(group)) != key || g.Keys.Cols[1].Value(int(group)) != key {
 				t.Fatalf("round %d: %v is in group %d, want %d", round, key, group, numbers[key])
@@ -71,6 +71,9 @@ func TestGroupsKeepTheirNumbersBetweenArrayAndTable(t *testing.T) {
 		if wasArray != (g.dense.groups != nil) {
 			moves++
 		}
+	}
+	if g.Keys.Len != len(numbers) {
+		t.Errorf("%d groups for %d keys", g.Keys.Len, len(numbers))
 	}
 	if moves < 4 {
 		t.Errorf("the groups moved only %d times", moves)

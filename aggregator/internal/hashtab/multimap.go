@@ -117,6 +117,9 @@ func (m *Multimap) Rows(hash uint64) iter.Seq[int32] {
 	}
 }
 
+// Hashes returns the number of different ones.
+func (m *Multimap) Hashes() int { return m.used }
+
 // Size returns the bytes that the map takes.
 func (m *Multimap) Size() int {
 	size := 8 * (len(m.slots) + len(m.pages))

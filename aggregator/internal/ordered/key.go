@@ -1,7 +1,10 @@
 // Package ordered puts rows in order: those of a batch by sorting, and those that come and go in a counted tree.
 package ordered
 
-import "daybreak/internal/vec"
+import (
+	"daybreak/internal/kernel"
+	"daybreak/internal/vec"
+)
 
 // Key is a column to order by.
 type Key struct {
@@ -64,14 +67,40 @@ func Compare(keys []Key, a *vec.Batch, i int, b *vec.Batch, j int) int {
 	return 0
 }
 
-// RunEnd returns the first row from start on, and before end, whose keys are not those of start.
-func RunEnd(keys []Key, b *vec.Batch, start, end int) int {
-	if len(keys) == 0 {
-		return end
+// Before lists the rows of a batch that come before one of another, reusing a buffer.
+func Before(rows []int32, keys []Key, b, other *vec.Batch, bound int) []int32 {
+	rows = rows[:0]
+	// Most are ruled out by their first key alone.
+	first, limit := b.Cols[keys[0].Column], other.Cols[keys[0].Column]
+	isPlain, flip := vec.ArePlain(first, limit), int64(keys[0].flip())
+	for row := range b.Len {
+		if (!isPlain || first.Ints[row]^flip <= limit.Ints[bound]^flip) && Compare(keys, b, row, other, bound) < 0 {
+			rows = append(rows, int32(row))
+		}
 	}
-	row := start + 1
-	for row < end && Compare(keys, b, start, b, row) == 0 {
-		row++
+	return rows
+}
+
+// Runs lists the rows of a batch at which the keys change, with the first, and then its length.
+func Runs(keys []Key, b *vec.Batch) []int32 {
+	mask := make([]uint64, kernel.Words(b.Len+1))
+	mask[0] |= 1
+	mask[b.Len/64] |= 1 << (b.Len % 64)
+	var this, next vec.Vector
+	var unequal []int32
+	for start := 1; start < b.Len; start += vec.BatchSize {
+		for _, key := range keys {
+			end := min(start+vec.BatchSize, b.Len)
+			this.Slice(b.Cols[key.Column], start-1, end-1)
+			next.Slice(b.Cols[key.Column], start, end)
+			unequal = vec.AppendUnequal(unequal[:0], &this, &next)
+			for _, i := range unequal {
+				row := uint(start) + uint(i)
+				mask[row/64] |= 1 << (row % 64)
+			}
+		}
 	}
-	return row
+	starts := make([]int32, kernel.Count(mask)+kernel.Slack)
+	kernel.Rows(starts, mask, 0)
+	return starts[:len(starts)-kernel.Slack]
 }

@@ -1,6 +1,7 @@
 package ordered
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -82,6 +83,33 @@ func TestTreeMatchesASortedList(t *testing.T) {
 		if tree.Len() != len(model) || tree.Before(prefix) != start || tree.Through(prefix) != end ||
 			!slices.EqualFunc(slices.Collect(tree.Rows(start, end)), model[start:end], slices.Equal) {
 			t.Fatalf("step %d: the rows with %v are not those from %d to %d", step, prefix, start, end)
+		}
+	}
+}
+
+func TestASortingHasAnyRankThatIsAskedFor(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	pieces := []string{"a", "A", "á", "b", " ", "-", "ß", "ss", "1", "\x01", "seven 7", "\U0001F600"}
+	for _, collation := range []sqltype.Collation{sqltype.C, "en-US", "de"} {
+		b := vec.NewBatch(types[0], sqltype.Type{Kind: sqltype.Text, Collation: collation}, types[2])
+		for b.Len = 0; b.Len < 5*vec.BatchSize; b.Len++ {
+			row := randomRow(r)
+			for row[1].Text = ""; !row[1].Null && r.IntN(5) > 0; {
+				row[1].Text += pieces[r.IntN(len(pieces))]
+			}
+			for column, x := range row {
+				b.Cols[column].AppendValue(x)
+			}
+		}
+		for _, columns := range [][]int{{1}, {2, 1, 0}, {0, 2}} {
+			keys := randomKeys(r, columns)
+			s := NewSorting(keys, b)
+			rank := r.IntN(b.Len)
+			early, rows := s.At(rank), s.Rows(nil, 0, b.Len)
+			isInOrder := slices.IsSortedFunc(rows, func(i, j int32) int { return cmp.Or(Compare(keys, b, int(i), b, int(j)), int(i-j)) })
+			if !isInOrder || early != int(rows[rank]) || len(slices.Compact(rows)) != b.Len {
+				t.Errorf("in collation %q, the rows by %v are out of order", collation, keys)
+			}
 		}
 	}
 }

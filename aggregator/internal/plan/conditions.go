@@ -161,3 +161,18 @@ func AllowedValues(cond *expr.Expr) (column int, values *vec.Vector) {
 	}
 	return column, values
 }
+
+// Limits returns the first of a join's conditions by which an expression of the right side must be at most one of the
+// left, and the first by which one must be at least that. Each has the right side first, and is nil if there is none.
+func Limits(conds []*expr.Expr, left, right []int) (atMost, atLeast []*expr.Expr) {
+	for _, cond := range slices.Backward(conjuncts(nil, conds...)) {
+		switch r, op, l := sides(cond, right, left); {
+		case r == nil || cond.CallsOut() || r.Type.Collation != l.Type.Collation:
+		case op == expr.OpLt || op == expr.OpLe:
+			atMost = []*expr.Expr{r, l}
+		case op == expr.OpGt || op == expr.OpGe:
+			atLeast = []*expr.Expr{r, l}
+		}
+	}
+	return atMost, atLeast
+}

@@ -14,6 +14,7 @@ type packed interface {
 	read(dst []int64, w *window)
 	// keepBetween deselects the rows outside low to high, and reports whether any may be left.
 	keepBetween(mask []uint64, low, high int64) bool
+	bounds() (least, greatest int64)
 	size() int
 	appendImage(b []byte) []byte
 }

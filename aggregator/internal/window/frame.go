@@ -52,12 +52,17 @@ type span struct{ start, end int }
 
 func (s span) len() int { return max(s.end-s.start, 0) }
 
+// offset returns how many rows or groups ahead a bound is.
+func (f *Frame) offset(b *Bound, at cursor) int {
+	if f.Unit == Range || len(b.Columns) == 0 {
+		return 0
+	}
+	return b.Direction * int(min(at.rows.Cols[b.Columns[0]].Ints[at.row], int64(at.rows.Len)))
+}
+
 // edge returns the first row of the frame, or with past set to 1, the row after its last.
 func (f *Frame) edge(b *Bound, at cursor, past int) int {
-	offset := 0
-	if f.Unit != Range && len(b.Columns) > 0 {
-		offset = b.Direction * int(min(at.rows.Cols[b.Columns[0]].Ints[at.row], int64(at.rows.Len)))
-	}
+	offset := f.offset(b, at)
 	switch {
 	case b.Unbounded && b.Direction < 0:
 		return at.start
@@ -66,7 +71,7 @@ func (f *Frame) edge(b *Bound, at cursor, past int) int {
 	case f.Unit == Rows:
 		return min(max(at.row+offset+past, at.start), at.end)
 	case f.Unit == Groups || len(b.Columns) == 0:
-		return at.peers[min(max(at.group+offset+past, 0), len(at.peers)-1)]
+		return at.peer(min(max(at.group+offset+past, 0), len(at.peers)-1))
 	}
 	reach, key := at.rows.Cols[b.Columns[0]], at.rows.Cols[b.Columns[1]]
 	return at.start + sort.Search(at.end-at.start, func(i int) bool { return at.order[0].Compare(key, at.start+i, reach, at.row) >= past })
@@ -75,16 +80,17 @@ func (f *Frame) edge(b *Bound, at cursor, past int) int {
 // visible returns the frame's rows before what it excludes, the current row if that is kept, and the rows after.
 func (f *Frame) visible(at cursor) [3]span {
 	all := span{f.edge(&f.Start, at, 0), f.edge(&f.End, at, 1)}
-	hidden := span{at.peers[at.group], at.peers[at.group+1]}
+	if f.Exclusion == NoOthers {
+		return [3]span{all}
+	}
+	hidden := span{at.peer(at.group), at.peer(at.group + 1)}
 	var kept span
 	switch f.Exclusion {
-	case NoOthers:
-		return [3]span{all}
 	case CurrentRow:
 		hidden = span{at.row, at.row + 1}
 	case Ties:
 		kept = span{max(at.row, all.start), min(at.row+1, all.end)}
-	case Group:
+	case Group, NoOthers:
 	}
 	return [3]span{{all.start, min(hidden.start, all.end)}, kept, {max(hidden.end, all.start), all.end}}
 }
@@ -93,7 +99,8 @@ func (f *Frame) visible(at cursor) [3]span {
 // Each partition is a group of the state.
 func (c *Call) aggregate(types []sqltype.Type) function {
 	// A function that lists its rows would sort them anew for each result if they were not kept in order.
-	retractable := !c.Frame.Start.Unbounded || c.Frame.Exclusion != NoOthers || c.Func.Lists
+	retractable := !c.Frame.Start.Unbounded || c.Frame.Exclusion != NoOthers || c.Func.Lists ||
+		c.Frame.Unit == Range && len(c.Frame.End.Columns) > 0
 	state, columns := aggfn.NewState(c.Call, types, retractable), c.Columns()
 	var held [3]span
 	var part vec.Batch

@@ -3,6 +3,7 @@ package window
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"daybreak/aggregator/internal/aggfn"
@@ -31,6 +32,14 @@ type Call struct {
 // Keys returns the order that Compute needs its rows in.
 func (s *Spec) Keys() []ordered.Key { return slices.Concat(ordered.Ascending(s.Partition...), s.Order) }
 
+// layout is a batch's partitions and peer groups.
+type layout struct {
+	*Spec
+	rows *vec.Batch
+	// starts has the first row of each partition, and then the number of rows. peers is the same for the groups.
+	starts, peers []int32
+}
+
 // partition is some rows of a batch, and their peer groups.
 type partition struct {
 	rows *vec.Batch
@@ -38,8 +47,8 @@ type partition struct {
 	order      []ordered.Key
 	number     int32
 	start, end int
-	// peers has the first row of each group, and then end.
-	peers []int
+	// peers has the first row of each group, and then end. It is empty if the call has no use for them.
+	peers []int32
 }
 
 // cursor is a row of a partition.
@@ -48,29 +57,26 @@ type cursor struct {
 	row, group int
 }
 
+func (p *partition) peer(group int) int { return int(p.peers[group]) }
+
 // function appends the result for a row. It is called for each row in turn.
 type function func(at cursor, out *vec.Vector) error
 
 // Compute adds the result of each call to a batch, as a column of its own.
 func (s *Spec) Compute(ctx context.Context, rows *vec.Batch, types []sqltype.Type) error {
-	var partitions []partition
-	by := ordered.Ascending(s.Partition...)
-	for start := 0; start < rows.Len; {
-		p := partition{rows, s.Order, int32(len(partitions)), start, ordered.RunEnd(by, rows, start, rows.Len), nil}
-		for ; start < p.end; start = ordered.RunEnd(s.Order, rows, start, p.end) {
-			p.peers = append(p.peers, start)
-		}
-		p.peers = append(p.peers, p.end)
-		partitions = append(partitions, p)
-	}
-	for _, call := range s.Calls {
-		out, compute := rows.Column(call.Result), call.function(rows, types)
+	l := &layout{Spec: s, rows: rows, starts: ordered.Runs(ordered.Ascending(s.Partition...), rows)}
+	for i := range s.Calls {
+		call, out := &s.Calls[i], rows.Column(s.Calls[i].Result)
 		out.Reset(types[call.Result])
-		for i := range partitions {
-			for at := (cursor{&partitions[i], partitions[i].start, 0}); at.row < at.end; at.row++ {
-				if at.row == at.peers[at.group+1] {
-					at.group++
-				}
+		out.Reserve(rows.Len)
+		if isDone, err := l.atOnce(call, out); err != nil {
+			return err
+		} else if isDone {
+			continue
+		}
+		compute := call.function(rows, types)
+		for p := range l.partitions(call) {
+			for at := (cursor{p, p.start, 0}); at.row < p.end; at.advance() {
 				if err := compute(at, out); err != nil {
 					return err
 				}
@@ -83,19 +89,59 @@ func (s *Spec) Compute(ctx context.Context, rows *vec.Batch, types []sqltype.Typ
 	return nil
 }
 
+func (at *cursor) advance() {
+	if at.row++; len(at.peers) > 0 && at.row == at.peer(at.group+1) {
+		at.group++
+	}
+}
+
+func (c *Call) needsPeers() bool {
+	switch f := &c.Frame; c.Name {
+	case "row_number", "ntile", "lag", "lead":
+		return false
+	case "rank", "dense_rank", "percent_rank", "cume_dist":
+		return true
+	default:
+		return f.Unit != Rows || f.Exclusion != NoOthers
+	}
+}
+
+// partitions yields each in turn, in the same memory.
+func (l *layout) partitions(call *Call) iter.Seq[*partition] {
+	return func(yield func(*partition) bool) {
+		var peers []int32
+		if call.needsPeers() {
+			if l.peers == nil {
+				l.peers = ordered.Runs(l.Keys(), l.rows)
+			}
+			peers = l.peers
+		}
+		p := &partition{rows: l.rows, order: l.Order}
+		for i, end := range l.starts[1:] {
+			p.number, p.start, p.end = int32(i), p.end, int(end)
+			if last := slices.Index(peers, end); last >= 0 {
+				p.peers, peers = peers[:last+1], peers[last:]
+			}
+			if !yield(p) {
+				return
+			}
+		}
+	}
+}
+
 func (c *Call) function(rows *vec.Batch, types []sqltype.Type) function {
 	args := rows.Pick(nil, c.Args)
 	switch c.Name {
 	case "row_number":
 		return integer(func(at cursor) int { return at.row - at.start + 1 })
 	case "rank":
-		return integer(func(at cursor) int { return at.peers[at.group] - at.start + 1 })
+		return integer(func(at cursor) int { return at.peer(at.group) - at.start + 1 })
 	case "dense_rank":
 		return integer(func(at cursor) int { return at.group + 1 })
 	case "percent_rank":
-		return ratio(func(at cursor) (int, int) { return at.peers[at.group] - at.start, max(at.end-at.start-1, 1) })
+		return ratio(func(at cursor) (int, int) { return at.peer(at.group) - at.start, max(at.end-at.start-1, 1) })
 	case "cume_dist":
-		return ratio(func(at cursor) (int, int) { return at.peers[at.group+1] - at.start, at.end - at.start })
+		return ratio(func(at cursor) (int, int) { return at.peer(at.group+1) - at.start, at.end - at.start })
 	case "ntile":
 		return ntile(args[0])
 	case "lag":

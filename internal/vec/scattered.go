@@ -1,0 +1,75 @@
+package vec
+
+import (
+	"bytes"
+	"runtime"
+)
+
+// Rows that were gathered from a large vector of bytes lie all over memory.
+
+// cached is about how many bytes stay in a core's own cache.
+const cached = 256 << 10
+
+// Warm reads the ends of each such row. In so short a loop the processor overlaps the cache misses, which a loop that
+// compares or copies would take one by one.
+func (v *Vector) Warm() {
+	if v.Form == Dict && len(v.Nulls) == 0 {
+		warm(v.Dict, v.Ints)
+	}
+}
+
+// WarmRows is Warm for rows that are about to be read where they are.
+func (v *Vector) WarmRows(rows []int32) { warm(v, rows) }
+
+func warm[T int32 | int64](v *Vector, rows []T) {
+	if v.Form != Bytes || len(v.Data) < cached || v.Len() <= 2*BatchSize {
+		return
+	}
+	var touched byte
+	offsets, data, last := v.Offsets, v.Data, int64(len(v.Data)-1)
+	for _, row := range rows {
+		touched += data[min(offsets[row], last)] + data[max(offsets[row+1]-1, 0)]
+	}
+	runtime.KeepAlive(touched)
+}
+
+// AppendUnequal lists the rows in which two vectors of one length are not Equal.
+func AppendUnequal(rows []int32, a, b *Vector) []int32 {
+	a.Warm()
+	b.Warm()
+	switch {
+	case ArePlain(a, b):
+		for i, x := range a.Ints {
+			if x != b.Ints[i] {
+				rows = append(rows, int32(i))
+			}
+		}
+	case a.Form >= Bytes && b.Form >= Bytes && len(a.Nulls)+len(b.Nulls) == 0:
+		for i := range a.Len() {
+			if !bytes.Equal(a.Bytes(i), b.Bytes(i)) && !Equal(a, i, b, i) {
+				rows = append(rows, int32(i))
+			}
+		}
+	default:
+		for i := range a.Len() {
+			if !Equal(a, i, b, i) {
+				rows = append(rows, int32(i))
+			}
+		}
+	}
+	return rows
+}
+
+// appendEntries is AppendAll of a dictionary without NULLs to bytes without any.
+func (v *Vector) appendEntries(src *Vector) {
+	src.Warm()
+	if len(v.Offsets) == 0 {
+		v.Offsets = append(v.Offsets, 0)
+	}
+	data, offsets := v.Data, v.Offsets
+	for _, code := range src.Ints {
+		data = append(data, src.Dict.Data[src.Dict.Offsets[code]:src.Dict.Offsets[code+1]]...)
+		offsets = append(offsets, int64(len(data)))
+	}
+	v.Data, v.Offsets = data, offsets
+}
