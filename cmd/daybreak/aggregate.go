@@ -50,6 +50,7 @@ func (f listenFlags) listen(views viewFlags, who accessFlags, logger *slog.Logge
 type aggregateCommand struct {
 	logFlags
 	checkpointFlags
+	analysisFlags
 	listenFlags
 	accessFlags
 	viewFlags
@@ -73,6 +74,11 @@ func (c *aggregateCommand) Run(ctx context.Context, console *console) error {
 	checkpoints, err := c.openCheckpoints(ctx, c.checkpointDir(), console.logger)
 	if err != nil {
 		return err
+	}
+	if c.isAnalysis() {
+		return c.analyse(ctx, server, checkpoints)
+	} else if len(trimmed(c.Preload)) > 0 {
+		return errPreloadWithLog
 	}
 	return c.withStageLog(ctx, func(log changelog.Log) error { return server.Run(ctx, log, checkpoints) })
 }

@@ -61,6 +61,27 @@ func (f logFlags) withExistingLog(ctx context.Context, use func(changelog.Log) e
 	return f.withLog(ctx, use)
 }
 
+// withPrivateLog calls use with a log in a directory under --data, which is temporary if it has no name.
+func (f logFlags) withPrivateLog(name string, use func(changelog.Log) error) (err error) {
+	data := kong.ExpandPath(f.Data)
+	if err := makePrivate(data); err != nil {
+		return fmt.Errorf("--data: %w", err)
+	}
+	dir := filepath.Join(data, name)
+	if name == "" {
+		if dir, err = os.MkdirTemp(data, "temporary-"); err != nil {
+			return fmt.Errorf("--data: %w", err)
+		}
+		defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	}
+	log, err := filelog.Open(dir)
+	if err != nil {
+		return fmt.Errorf("--data: %w", err)
+	}
+	defer log.Close()
+	return use(log)
+}
+
 func (f logFlags) open(ctx context.Context) (changelog.Log, error) {
 	if f.isKafka() {
 		return kafkalog.Open(ctx, f.Log)

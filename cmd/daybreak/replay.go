@@ -14,7 +14,6 @@ import (
 
 	"daybreak/aggregator"
 	"daybreak/changelog"
-	"daybreak/changelog/filelog"
 	"daybreak/internal/point"
 )
 
@@ -132,34 +131,20 @@ func (l ownLog) Widen(ctx context.Context, partitions int) error {
 	return l.live.Widen(ctx, partitions)
 }
 
-// withOwnLog calls use with an ownLog in a directory under --data, which is temporary if it has no name.
-func (c *replayCommand) withOwnLog(ctx context.Context, past aggregator.Past, name string, use func(changelog.Log) error) (err error) {
-	data := kong.ExpandPath(c.Data)
-	if err := makePrivate(data); err != nil {
-		return fmt.Errorf("--data: %w", err)
-	}
-	dir := filepath.Join(data, name)
-	if name == "" {
-		if dir, err = os.MkdirTemp(data, "replay-"); err != nil {
-			return fmt.Errorf("--data: %w", err)
-		}
-		defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	}
-	own, err := filelog.Open(dir)
-	if err != nil {
-		return fmt.Errorf("--data: %w", err)
-	}
-	defer own.Close()
-	err = c.withExistingLog(ctx, func(live changelog.Log) error {
-		if name != "" && c.Views == "" {
-			if err := changelog.InheritDefinitions(ctx, own, live); err != nil {
-				return err
+// withOwnLog calls use with an ownLog, of which name is as in withPrivateLog.
+func (c *replayCommand) withOwnLog(ctx context.Context, past aggregator.Past, name string, use func(changelog.Log) error) error {
+	return c.withPrivateLog(name, func(own changelog.Log) error {
+		err := c.withExistingLog(ctx, func(live changelog.Log) error {
+			if name != "" && c.Views == "" {
+				if err := changelog.InheritDefinitions(ctx, own, live); err != nil {
+					return err
+				}
 			}
+			return use(ownLog{own, live})
+		})
+		if errors.Is(err, errNoLog) && past.Until.Name != "" && past.From == (aggregator.Bound{}) {
+			return use(own) // A named checkpoint outlives its log.
 		}
-		return use(ownLog{own, live})
+		return err
 	})
-	if errors.Is(err, errNoLog) && past.Until.Name != "" && past.From == (aggregator.Bound{}) {
-		return use(own) // A named checkpoint outlives its log.
-	}
-	return err
 }

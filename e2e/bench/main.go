@@ -29,6 +29,7 @@ var rows = []row{
 	{"backlog", backlogs},
 	{"latency", latency},
 	{"copy", initialCopy},
+	{"load", loads},
 	{"scan", scans},
 	{"queries", queries},
 	{"lookup", lookups},

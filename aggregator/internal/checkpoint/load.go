@@ -139,7 +139,7 @@ func (u unsound) load(ctx context.Context, c *Checkpoint, room int64) (*Loaded, 
 		}
 	}
 	loaded, err := c.Load(ctx, room)
-	if failed, ok := errors.AsType[chunkError](err); errors.Is(err, errErased) {
+	if failed, ok := errors.AsType[chunkError](err); errors.Is(err, ErrErased) {
 		u[c.name] = err
 	} else if ok && isUseless(err) {
 		u[failed.name] = err

@@ -25,12 +25,13 @@ var (
 	castagnoli = crc32.MakeTable(crc32.Castagnoli)
 	errDamaged = errors.New("it is damaged")
 	errVersion = errors.New("it cannot be read")
-	errErased  = errors.New("rows that the checkpoint has were erased from it, since retention has passed them")
+	// ErrErased means that a chunk was written again after the checkpoint was removed.
+	ErrErased = errors.New("rows that the checkpoint has were erased from it, since retention has passed them")
 )
 
 // isUseless tells an object that will never load from one that cannot be read just now.
 func isUseless(err error) bool {
-	return slices.ContainsFunc([]error{errDamaged, errErased, store.ErrImage, fs.ErrNotExist}, func(cause error) bool { return errors.Is(err, cause) })
+	return slices.ContainsFunc([]error{errDamaged, ErrErased, store.ErrImage, fs.ErrNotExist}, func(cause error) bool { return errors.Is(err, cause) })
 }
 
 // beginObject returns a header, in b's memory, for the caller to append a payload to.
@@ -75,7 +76,7 @@ func (c chunk) piece(types []sqltype.Type, payload []byte) (store.Piece, error) 
 	if err != nil {
 		return store.Piece{}, err
 	} else if !covers(c.Deleted, erased) {
-		return store.Piece{}, errErased
+		return store.Piece{}, ErrErased
 	}
 	return store.ReadPiece(types, image, c.Deleted, c.Open)
 }

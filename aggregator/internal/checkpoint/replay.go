@@ -86,6 +86,9 @@ func (s *search) try(ctx context.Context, name string, mustBeWhole bool) (*Loade
 		return nil, err
 	}
 	at := m.Position
+	if len(at.Chosen) > 0 {
+		return nil, errors.New("it has only some of the log's partitions")
+	}
 	missed := slices.IndexFunc(s.Points, func(p point.Point) bool { return p.Kind != point.Start && !at.Precedes(p) })
 	names := at.Catalog.Names()
 	isLacking := func(t *frame.Table) bool { return m.Tables[t.ID] == nil && !names[t.ID].Match(s.Spared...) }

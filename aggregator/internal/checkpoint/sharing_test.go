@@ -148,7 +148,7 @@ func TestRowsAreErasedOnlyIfEveryCheckpointLacksThem(t *testing.T) {
 	s.restores(3, table.Snapshot())
 	// The first checkpoint's tail has gone as well. Its full chunk is there, without rows that it had.
 	reader.manifest.Tables[1] = slices.DeleteFunc(reader.manifest.Tables[1], func(c chunk) bool { return c.Open })
-	if _, err := reader.Load(t.Context(), math.MaxInt64); !errors.Is(err, errErased) {
+	if _, err := reader.Load(t.Context(), math.MaxInt64); !errors.Is(err, ErrErased) {
 		t.Errorf("a late reader got %v", err)
 	}
 }
@@ -258,7 +258,7 @@ func TestNoInterleavingLosesTheCheckpointsOrLeaks(t *testing.T) {
 			if table.Snapshot().Rows != rows[lsn] || table.Delete(rowsWith(s.ids[len(s.ids)-rows[lsn]:][:200]...)) != nil {
 				t.Fatalf("the checkpoint at %v has other rows than were saved", lsn)
 			}
-		} else if !errors.Is(err, errErased) {
+		} else if !errors.Is(err, ErrErased) {
 			t.Fatal(err)
 		}
 	}

@@ -29,6 +29,9 @@ func newBarriers() *barriers { return &barriers{reader: rand.Uint64(), wake: mak
 
 // Barrier returns once everything that the source had committed before the call can be read.
 func (e *Engine) Barrier(ctx context.Context) error {
+	if e.analysis != nil {
+		return errNoSource
+	}
 	number := e.barriers.wanted.Add(1)
 	select {
 	case e.barriers.wake <- struct{}{}:

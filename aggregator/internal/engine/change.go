@@ -84,6 +84,9 @@ func (e *Engine) try(ctx context.Context, t *trial, s *schema, d definition) (de
 	}); err != nil {
 		return definition{}, err
 	}
+	if err := e.loadTrial(ctx, t); err != nil {
+		return definition{}, err
+	}
 	v, err := receive(ctx, e, outcome)
 	if err = cmp.Or(err, v.err); err != nil {
 		return definition{}, err

@@ -48,6 +48,8 @@ type Engine struct {
 	shards Shards
 	// replay is nil unless the engine rebuilds a state of the past.
 	replay *Replay
+	// analysis is nil unless that state is a checkpoint, and there is no log.
+	analysis *analysis
 	// partition is 0 in a node's own engine, which has placements, and higher in a shard, which has recent.
 	partition  int
 	placements func() []Placement
@@ -83,6 +85,8 @@ type table struct {
 	hasGrown bool
 	// isNamed says that a catalog has referred to it.
 	isNamed bool
+	// isStandIn says that its rows are still in the checkpoint.
+	isStandIn bool
 	// broken is why the table no longer follows the source.
 	broken error
 }

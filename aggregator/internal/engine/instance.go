@@ -80,7 +80,7 @@ func (vs *views) instanceFor(c *creation, p *plan.Plan) (*instance, error) {
 			input := vs.instances[at]
 			in.inputs, in.level, in.failure = append(in.inputs, input), max(in.level, input.level+1), cmp.Or(in.failure, input.failure)
 		} else {
-			in.sources[id] = vs.engine.tables[id].Table
+			in.sources[id] = vs.engine.tables[id].rows()
 		}
 		fmt.Fprintln(signature, vs.engine.lineage(id))
 	}
@@ -97,7 +97,8 @@ func (in *instance) isDone() bool { return in.live != nil || in.failure != nil }
 
 // canStart reports whether it is waiting to be built, and for nothing else.
 func (in *instance) canStart() bool {
-	return in.build == nil && !in.isDone() && !slices.ContainsFunc(in.inputs, func(input *instance) bool { return input.live == nil })
+	return in.build == nil && !in.isDone() && !in.sources.hasStandIn() &&
+		!slices.ContainsFunc(in.inputs, func(input *instance) bool { return input.live == nil })
 }
 
 // tables returns all that it reads, once its inputs are live.

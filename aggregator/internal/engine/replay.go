@@ -46,6 +46,9 @@ type follower interface {
 
 // begin loads a checkpoint, if there is one to use, and returns what reads the log from there.
 func (e *Engine) begin(ctx context.Context) (follower, error) {
+	if e.analysis != nil {
+		return e.analysis.begin(), nil
+	}
 	if e.replay == nil {
 		if err := e.restore(ctx); err != nil {
 			return nil, fmt.Errorf("load a checkpoint: %w", err)

@@ -72,6 +72,9 @@ func (e *Engine) publish() {
 	for _, in := range e.views.instances {
 		s.tables[in.id] = in.reading(s.tables)
 	}
+	if e.analysis != nil {
+		e.analysis.markStandIns(&s)
+	}
 	if e.isShard() {
 		e.recent.add(&s)
 	}
@@ -96,16 +99,20 @@ func (e *Engine) await(ctx context.Context, done func(*State) bool) (*State, err
 }
 
 // Ready reports whether the engine has caught up with the log and the views file, and no table is in its first copy.
-func (e *Engine) Ready() bool { return e.state.Load().catalog.Complete() && !e.views.file.isStarting() }
+func (e *Engine) Ready() bool {
+	return e.state.Load().catalog.Complete() && !e.views.file.isStarting() && !e.isLoading()
+}
 
 // Staleness returns how far the state is behind the source's clock, and the likely reason if that is far.
 func (s *State) Staleness() (age time.Duration, cause string) {
-	if !s.catalog.Known() || s.isPast || s.engine.replay != nil {
+	if !s.catalog.Known() || s.isPast || s.engine.replay != nil && s.engine.analysis == nil {
 		return 0, ""
 	}
 	now, e := time.Now(), s.engine
 	const recently = 10 // Seconds. An idle capture writes a mark every second.
 	switch newest := e.state.Load(); {
+	case e.analysis != nil:
+		cause = analysisCause
 	case newest != s && now.Unix()-calendar.ToTime(newest.mark.Time).Unix() < recently:
 		cause = "the transaction reads the state at which it began"
 	case now.Unix()-e.heard.Load() < recently:

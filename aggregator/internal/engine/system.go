@@ -101,6 +101,8 @@ func (s *State) describeTables() (rows [][]vec.Value) {
 			state, problem = "copying", nil
 		case s.engine.sinkOnly.is(fault):
 			state = "sink only"
+		case problem == nil && errors.Is(fault, errNotLoaded):
+			state = notLoaded
 		case fault != nil:
 			state = "failed"
 		case problem != nil:

@@ -55,6 +55,10 @@ func (s *State) with(changed map[frame.TableID]*store.Snapshot, mark frame.Mark)
 
 // holding returns the state with the rows of those of some views that must be run for it.
 func (s *State) holding(ctx context.Context, ids []frame.TableID) (*State, error) {
+	s, err := s.loaded(ctx, ids)
+	if err != nil {
+		return nil, err
+	}
 	held := s
 	for _, id := range ids {
 		if r := s.reruns[id]; r != nil {

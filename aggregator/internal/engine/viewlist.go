@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -53,6 +54,8 @@ func (s *State) listViews() (list []listedView) {
 			v.state = viewLive
 		case isNotReady(v.err):
 			v.state, v.err = viewBuilding, nil
+		case errors.Is(v.err, errNotLoaded):
+			v.state, v.err = notLoaded, nil
 		case !isBound:
 			v.state = viewUnbound
 		case v.snapshot == nil:

@@ -34,7 +34,8 @@ func (e *Engine) FindView(ctx context.Context, name catalog.Name, scope Scope) (
 	if !isKept(r) {
 		return nil, sqlstate.WrongObjectType.Errorf("%q is not a materialized view", name).WithHint("Create one that reads it, and subscribe to that.")
 	}
-	return r, nil
+	_, err = e.state.Load().loaded(ctx, tablesOf(r.Own))
+	return r, err
 }
 
 // mergePatience is how long subscribers wait for the shards of a view before they are told of it.

@@ -44,6 +44,9 @@ func (q *Query) Change(ctx context.Context, at *State, env expr.Env) (*Changed, 
 	} else if !slices.Equal(p.Columns, q.columns) {
 		return nil, errResultChanged
 	}
+	if at, err = at.loaded(ctx, tablesOf(p.Change.Parts)); err != nil {
+		return nil, err
+	}
 	rows, meter := vec.NewBatch(sqltype.Pick(p.Types, p.Result)...), q.engine.newMeter()
 	if err := at.run(ctx, p, env, func(b *vec.Batch) error {
 		rows.AppendAll(b)

@@ -28,5 +28,5 @@ export async function listRelations(clauses, options) {
 export function toneOf(state) {
   if (state === "live") return "good";
   if (state === "copying" || state === "building") return "busy";
-  return ["left out", "sink only", "not taken over"].includes(state) ? "idle" : "bad";
+  return ["left out", "sink only", "not taken over", "not loaded"].includes(state) ? "idle" : "bad";
 }

@@ -1,0 +1,166 @@
+package testenv
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"daybreak/internal/child"
+)
+
+const (
+	seaweedPackage = "seaweedfs=4.18"
+	// S3Bucket is the one that exists, and S3Secret the key to it.
+	S3Bucket = "test"
+	S3Secret = "secret-only-for-tests"
+	s3KeyID  = "daybreak"
+)
+
+// seaweedUsers lets anyone write, so that no signature is needed to see that the server is up.
+const seaweedUsers = `{"identities": [{"name": "anonymous", "actions": ["Write"]}, {"name": "daybreak", "actions": ["Admin", "Read", "Write", "List"],
+	"credentials": [{"accessKey": "` + s3KeyID + `", "secretKey": "` + S3Secret + `"}]}]}`
+
+// Seaweed is one SeaweedFS server on loopback.
+type Seaweed struct {
+	// Addr speaks S3.
+	Addr string
+
+	dir      string
+	ports    map[string]int
+	process  *child.Process
+	prefixes atomic.Int64
+}
+
+var sharedSeaweed = sync.OnceValues(func() (*Seaweed, error) {
+	s, err := StartSeaweed(context.Background())
+	if err == nil {
+		AtExit(s.Stop)
+	}
+	return s, err
+})
+
+// S3 returns the process's shared server.
+func S3(t testing.TB) *Seaweed {
+	t.Helper()
+	s, err := sharedSeaweed()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+// URL returns that of a prefix under which there is nothing yet.
+func (s *Seaweed) URL() string {
+	return fmt.Sprintf("s3://%s/place-%d?region=local&use_path_style=true&endpoint=http://%s", S3Bucket, s.prefixes.Add(1), s.Addr)
+}
+
+// StartSeaweed starts a server with an empty bucket, which lives until Stop or the end of this process. From then on
+// this process and its children have its credentials and no others, and AWS's SDK looks for none.
+func StartSeaweed(ctx context.Context) (*Seaweed, error) {
+	program, err := Conda(ctx, seaweedPackage, "weed")
+	if err != nil {
+		return nil, err
+	}
+	s := new(Seaweed)
+	if s.dir, err = os.MkdirTemp("", "daybreak-seaweed-"); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(useOnlyTestCredentials(), s.start(ctx, program)); err != nil {
+		return nil, errors.Join(fmt.Errorf("start SeaweedFS: %w", err), s.Stop())
+	}
+	return s, nil
+}
+
+func useOnlyTestCredentials() (err error) {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+			err = errors.Join(err, os.Unsetenv(name))
+		}
+	}
+	for name, value := range map[string]string{
+		"AWS_ACCESS_KEY_ID": s3KeyID, "AWS_SECRET_ACCESS_KEY": S3Secret,
+		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+	} {
+		err = errors.Join(err, os.Setenv(name, value))
+	}
+	return err
+}
+
+func (s *Seaweed) start(ctx context.Context, program string) error {
+	output, err := os.Create(filepath.Join(s.dir, "output"))
+	if err != nil {
+		return err
+	}
+	defer output.Close()
+	if err := os.WriteFile(filepath.Join(s.dir, "users.json"), []byte(seaweedUsers), 0o600); err != nil {
+		return err
+	}
+	ports, err := freePorts("master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port", "s3.port.grpc")
+	if err != nil {
+		return err
+	}
+	s.ports = ports
+	cmd := exec.Command(program, "-logtostderr", "server", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-dir="+s.dir,
+		"-master.peers=none", "-master.volumeSizeLimitMB=1024", "-volume.max=64", "-volume.minFreeSpace=0", "-filer.localSocket=filer.sock",
+		"-s3", "-s3.config=users.json", "-s3.localSocket=s3.sock", "-s3.port.iceberg=0", "-s3.iam=false")
+	for flag, port := range ports {
+		cmd.Args = append(cmd.Args, fmt.Sprintf("-%s=%d", flag, port))
+	}
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.dir, []string{"HOME=" + s.dir}, output, output
+	if s.process, err = child.Start(cmd, syscall.SIGKILL); err != nil {
+		return err
+	}
+	s.Addr = fmt.Sprint("127.0.0.1:", ports["s3.port"])
+	return awaitServer(ctx, s.process, output.Name(), func(ctx context.Context) bool {
+		// To the filer a bucket is a directory. An object in it shows that there are volumes, unless it is tiny.
+		probe := "/" + S3Bucket + "/probe"
+		return isPut(ctx, fmt.Sprint("http://127.0.0.1:", ports["filer.port"], "/buckets", probe)) && isPut(ctx, "http://"+s.Addr+probe)
+	})
+}
+
+// freePorts returns a different one for each name.
+func freePorts(names ...string) (map[string]int, error) {
+	ports := map[string]int{}
+	for _, name := range names {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close()
+		ports[name] = listener.Addr().(*net.TCPAddr).Port
+	}
+	return ports, nil
+}
+
+func isPut(ctx context.Context, url string) bool {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPut, url, strings.NewReader(strings.Repeat("x", 1<<16)))
+	if err != nil {
+		return false
+	}
+	response, err := http.DefaultClient.Do(request)
+	return err == nil && response.Body.Close() == nil && response.StatusCode < http.StatusMultipleChoices
+}
+
+// Stop kills the server and removes its data.
+func (s *Seaweed) Stop() error {
+	if s.process != nil {
+		_ = s.process.End(syscall.SIGKILL) // The error only says that it was killed.
+	}
+	err := os.RemoveAll(s.dir)
+	for flag, port := range s.ports {
+		if part, isGRPC := strings.CutSuffix(flag, ".port.grpc"); isGRPC { // No flag moves these.
+			err = errors.Join(err, os.RemoveAll(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, port)))
+		}
+	}
+	return err
+}
