@@ -24,7 +24,7 @@ import (
 )
 
 var (
-	loadedIn    = regexp.MustCompile(`loaded a checkpoint .*took=(\S+)\n`)
+	loadedIn    = regexp.MustCompile(`loaded a checkpoint.* took=(\S+)\n`)
 	chunkObject = regexp.MustCompile(`chunk-[\w-]+`)
 )
 
