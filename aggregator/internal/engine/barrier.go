@@ -17,6 +17,10 @@ type barriers struct {
 	reader uint64
 	wanted atomic.Uint64
 	wake   chan struct{}
+	// looking is held for the rest: there were so many definitions once the barrier lookedAt was wanted.
+	looking     chan struct{}
+	lookedAt    uint64
+	definitions int64
 }
 
 // A request is lost if capture is not listening, so it is repeated until it is answered, ever less often.
@@ -25,9 +29,12 @@ const (
 	lastRepeat  = time.Second
 )
 
-func newBarriers() *barriers { return &barriers{reader: rand.Uint64(), wake: make(chan struct{}, 1)} }
+func newBarriers() *barriers {
+	return &barriers{reader: rand.Uint64(), wake: make(chan struct{}, 1), looking: make(chan struct{}, 1)}
+}
 
-// Barrier returns once everything that the source had committed before the call can be read.
+// Barrier returns once everything that the source had committed before the call can be read, and every change
+// of views and functions that any engine had made.
 func (e *Engine) Barrier(ctx context.Context) error {
 	if e.analysis != nil {
 		return errNoSource
@@ -37,8 +44,29 @@ func (e *Engine) Barrier(ctx context.Context) error {
 	case e.barriers.wake <- struct{}{}:
 	default:
 	}
-	_, err := e.await(ctx, func(s *State) bool { return s.answered >= number })
+	definitions, err := e.barriers.countDefinitions(ctx, e.log, number)
+	if err == nil {
+		_, err = e.await(ctx, func(s *State) bool { return s.answered >= number && s.definitions >= definitions })
+	}
 	return err
+}
+
+// countDefinitions returns how many the log had at some time after a barrier was wanted. It runs while capture answers.
+func (b *barriers) countDefinitions(ctx context.Context, log changelog.Log, number uint64) (int64, error) {
+	select {
+	case b.looking <- struct{}{}:
+		defer func() { <-b.looking }()
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
+	if wanted := b.wanted.Load(); b.lookedAt < number {
+		_, end, err := log.Definitions().Bounds(ctx)
+		if err != nil {
+			return 0, err
+		}
+		b.lookedAt, b.definitions = wanted, end
+	}
+	return b.definitions, nil
 }
 
 func (b *barriers) ask(ctx context.Context, e *Engine) error {

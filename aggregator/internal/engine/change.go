@@ -20,13 +20,17 @@ import (
 // New views are built in a trial before their record is written. So a change that fails, is cancelled or is killed
 // leaves nothing behind, and once the record is read back its views are there at once.
 func (e *Engine) change(ctx context.Context, edit func(*State) (definition, error)) (*State, error) {
+	_, made, err := e.log.Definitions().Bounds(ctx) // The statement may name what another engine has just defined.
+	if err != nil {
+		return nil, err
+	}
 	t := new(trial)
 	defer func() {
 		// The client need not wait for the writer. The errand fails only when that has stopped.
 		go func() { _ = e.views.ask(context.WithoutCancel(ctx), func() { delete(e.views.trials, t) }) }()
 	}()
 	for {
-		s, err := e.await(ctx, func(s *State) bool { return s.catalog.Known() })
+		s, err := e.await(ctx, func(s *State) bool { return s.catalog.Known() && s.definitions >= made })
 		if err != nil {
 			return nil, err
 		}

@@ -57,7 +57,7 @@ func (in *instance) pause() time.Duration {
 // One that has just been given up is replaced at once, since it may only have had many changes, and readers wait for
 // the outcome. Later attempts are made in a trial while readers are told of the failure.
 func (vs *views) renew(ctx context.Context) {
-	if vs.successors != nil && vs.isBuilt(vs.successors.layout) {
+	if vs.successors != nil && vs.mayServe(vs.successors.layout) {
 		delete(vs.trials, vs.successors)
 		vs.successors = nil
 		vs.rearrange()

@@ -38,6 +38,8 @@ type State struct {
 	strays []*catalog.Relation
 	// answered is the highest of this engine's barriers that the state is past.
 	answered uint64
+	// definitions counts the records of that stream which its views reflect.
+	definitions int64
 	// position is where the log can be read on from, or nil. lacking lists the tables to ask new copies of.
 	position *changelog.Position
 	lacking  []frame.TableID
@@ -60,6 +62,9 @@ func (s *State) snapshot(id frame.TableID) *store.Snapshot { return s.tables[id]
 
 func (e *Engine) publish() {
 	e.next.firstLSN = cmp.Or(e.next.firstLSN, e.next.mark.LSN)
+	if e.views.next == nil {
+		e.next.definitions = e.views.records
+	}
 	s := e.next
 	s.vouched = e.vouched
 	s.earliest, s.earlier = e.remember()

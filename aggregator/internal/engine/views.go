@@ -32,6 +32,8 @@ type views struct {
 	schema *schema
 	former []*schema
 	source *sourceViews
+	// records counts those of the definitions that have been read, void or not.
+	records int64
 	// copies has the lineages of the source's tables.
 	copies map[frame.TableID]bool
 	// next is nil unless schema is newer than served.
@@ -77,7 +79,7 @@ func (vs *views) ask(ctx context.Context, errand func()) error {
 
 // record applies a record of the log to the schema, and reports false if it is void.
 func (vs *views) record(d definition) bool {
-	if d.Revision != vs.schema.revision {
+	if vs.records++; d.Revision != vs.schema.revision {
 		return false
 	}
 	if vs.engine.isShard() {
@@ -135,11 +137,12 @@ func (l *layout) instances() map[*instance]bool {
 	return all
 }
 
-// isBuilt reports whether nothing is left to build that a layout adds to the one being served.
-func (vs *views) isBuilt(l *layout) bool {
+// mayServe reports whether nothing is left to build of the views that a layout replaces. Those that it adds are built
+// while it is served, so that only their own readers wait for another engine's CREATE.
+func (vs *views) mayServe(l *layout) bool {
 	served := vs.served.instances()
-	for in := range l.instances() {
-		if !in.isDone() && !served[in] {
+	for key, v := range l.views {
+		if in := v.instance; in != nil && !in.isDone() && !served[in] && vs.served.views[key] != nil {
 			return false
 		}
 	}
@@ -148,7 +151,7 @@ func (vs *views) isBuilt(l *layout) bool {
 
 // review acts on what has become of the layouts and instances, and publishes the result.
 func (vs *views) review(ctx context.Context) {
-	if vs.next != nil && vs.isBuilt(vs.next) {
+	if vs.next != nil && vs.mayServe(vs.next) {
 		vs.served, vs.next, vs.hasNews = vs.next, nil, true
 	}
 	vs.renew(ctx)
