@@ -14,7 +14,13 @@ import (
 	"daybreak/internal/testenv"
 )
 
-var sinkOnKafka = flag.Bool("sink-on-kafka", false, "have TestCases fill ClickHouse from Kafka too, not only from the local log")
+var (
+	sinkOnKafka = flag.Bool("sink-on-kafka", false, "have TestCases fill ClickHouse from Kafka too, not only from the local log")
+	allSharded  = flag.Bool("sharded", false, "have every pipeline shard every table that can be")
+)
+
+// shardEverything is the environment of a pipeline that does so.
+var shardEverything = []string{"DAYBREAK_SHARD=*=*", "DAYBREAK_PARTITIONS=3"}
 
 // TestCases runs the files under cases, whose format is in cases/README.md.
 func TestCases(t *testing.T) {

@@ -76,6 +76,9 @@ func newPipeline(t *testing.T) *rig.Pipeline {
 func pipelineOn(t *testing.T, source string) *rig.Pipeline {
 	t.Helper()
 	p := &rig.Pipeline{Binary: binary(t), Source: source, Data: filepath.Join(t.TempDir(), "data")}
+	if *allSharded {
+		p.Env = shardEverything
+	}
 	t.Cleanup(func() {
 		if err := p.Kill(); err != nil {
 			t.Error(err)

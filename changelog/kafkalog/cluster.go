@@ -118,7 +118,7 @@ func (c *cluster) explain(err error) error {
 	case errors.Is(err, kafka.IllegalSASLState):
 		remedy = "this listener takes no login: remove the user and password from the URL"
 	case errors.Is(err, kafka.TopicAuthorizationFailed), errors.Is(err, kafka.ClusterAuthorizationFailed):
-		remedy = fmt.Sprintf("allow the user Create, DescribeConfigs, Read and Write on the topics that begin with %s", c.topic)
+		remedy = fmt.Sprintf("allow the user Create, DescribeConfigs, Read and Write on the topics that begin with %s, and for --partitions Alter", c.topic)
 	case untrusted:
 		remedy = "add ca=FILE to the URL with the authority of the broker's certificate, and use a host name that it has"
 	case network != nil && network.Op == "dial":

@@ -17,31 +17,35 @@ func (l *Log) Widen(ctx context.Context, partitions int) error {
 	c := l.cluster
 	ctx, release := c.whileOpen(ctx)
 	defer release()
-	began := time.Now()
 	err := c.retry(ctx, func() error {
-		metadata, err := c.client.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{c.topic}})
-		if err != nil || len(metadata.Topics[0].Partitions) >= partitions {
-			return err
-		}
 		created, err := c.client.CreatePartitions(ctx, &kafka.CreatePartitionsRequest{
 			Topics: []kafka.TopicPartitionsConfig{{Name: c.topic, Count: int32(partitions)}},
 		})
 		if err != nil {
 			return err
 		}
-		// The metadata may be old. Then they exist already, and a user who may not alter the topic has no need to.
-		switch err := created.Errors[c.topic]; {
-		case err == nil, errors.Is(err, kafka.InvalidPartitionNumber):
+		// A refusal does not count if another process has made them.
+		if c.awaitPartitions(ctx, partitions) {
 			return nil
-		case time.Since(began) < 2*metadataTTL:
-			return errors.New(err.Error())
-		default:
-			return fmt.Errorf("give topic %s %d partitions, which takes Alter on it, or kafka-topics.sh --alter --topic %[1]s --partitions %[2]d: %w",
-				c.topic, partitions, err)
 		}
+		if err = created.Errors[c.topic]; err == nil || errors.Is(err, kafka.InvalidPartitionNumber) {
+			err = kafka.LeaderNotAvailable
+		}
+		return fmt.Errorf("give topic %s more partitions, as does kafka-topics.sh --alter --topic %[1]s --partitions %d: %w", c.topic, partitions, err)
 	})
 	if err == nil {
 		l.addPartitions(partitions)
 	}
 	return err
+}
+
+// awaitPartitions reports whether the client comes to know of so many as it refreshes its metadata.
+func (c *cluster) awaitPartitions(ctx context.Context, partitions int) bool {
+	for began := time.Now(); ctx.Err() == nil && time.Since(began) < 2*metadataTTL; time.Sleep(20 * time.Millisecond) {
+		metadata, err := c.client.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{c.topic}})
+		if err == nil && len(metadata.Topics[0].Partitions) >= partitions {
+			return true
+		}
+	}
+	return false
 }
