@@ -115,16 +115,38 @@ func (c *statusCommand) showAggregator(ctx context.Context) error {
 		if problem != nil {
 			problems += "\n" + *problem + "\n"
 		}
-		if count == nil {
-			fmt.Fprintf(table, "%s\t%s\t-\t-\n", name, state)
-		} else {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", name, state, humanize.Comma(*count), size(*bytes))
-		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", name, state, extent(count, bytes))
 		return nil
 	})
 	err = errors.Join(err, table.Flush())
-	fmt.Print(problems)
-	return err
+	if fmt.Print(problems); err != nil {
+		return err
+	}
+	return showShards(ctx, conn)
+}
+
+// showShards prints nothing unless the aggregator is a node.
+func showShards(ctx context.Context, conn *pgx.Conn) error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	var partition int
+	var cluster, node, state string
+	var count, bytes *int64
+	header := "\nPARTITION\tCLUSTER\tNODE\tSTATE\tROWS\tSIZE\n"
+	rows, _ := conn.Query(ctx, `select partition, coalesce(cluster, '-'), coalesce(node, '-'), state, rows, bytes from daybreak.shards order by 1, 2, 3`)
+	_, err := pgx.ForEachRow(rows, []any{&partition, &cluster, &node, &state, &count, &bytes}, func() error {
+		fmt.Fprintf(table, "%s%d\t%s\t%s\t%s\t%s\n", header, partition, cluster, node, state, extent(count, bytes))
+		header = ""
+		return nil
+	})
+	return errors.Join(err, table.Flush())
+}
+
+// extent gives the cells for some rows and their size, which may not be known.
+func extent(count, bytes *int64) string {
+	if count == nil {
+		return "-\t-"
+	}
+	return humanize.Comma(*count) + "\t" + size(*bytes)
 }
 
 func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }

@@ -45,7 +45,9 @@ type Loaded struct {
 	Position *changelog.Position
 	// Tables leaves out those of Position that were not saved, or not asked for, or that do not fit.
 	Tables map[frame.TableID]*store.Table
-	saved  map[store.PieceID]chunk
+	// Unfit lists those that do not fit.
+	Unfit []frame.TableID
+	saved map[store.PieceID]chunk
 }
 
 // Load loads as many tables as fit in room bytes, from the smallest up.
@@ -56,12 +58,16 @@ func (c *Checkpoint) Load(ctx context.Context, room int64) (*Loaded, error) {
 // LoadTables is Load for some of the position's tables.
 func (c *Checkpoint) LoadTables(ctx context.Context, tables []*frame.Table, room int64) (*Loaded, error) {
 	loaded := &Loaded{Position: c.Position(), Tables: map[frame.TableID]*store.Table{}, saved: map[store.PieceID]chunk{}}
+	fitting, unfit := c.fitting(tables, room)
+	for _, t := range unfit {
+		loaded.Unfit = append(loaded.Unfit, t.ID)
+	}
 	var mu sync.Mutex
 	var indexing sync.WaitGroup
 	group, reading := errgroup.WithContext(ctx)
 	group.SetLimit(readers)
 	// A table's index takes one core, so the largest is read first, and the others while that is built.
-	for _, t := range slices.Backward(c.fitting(tables, room)) {
+	for _, t := range slices.Backward(fitting) {
 		chunks, types := c.manifest.Tables[t.ID], t.Types()
 		pieces := make([]store.Piece, len(chunks))
 		restore := func() {
@@ -103,8 +109,8 @@ func (c *Checkpoint) LoadTables(ctx context.Context, tables []*frame.Table, room
 	return loaded, nil
 }
 
-// fitting returns as many saved tables as there is room for, from the smallest up.
-func (c *Checkpoint) fitting(wanted []*frame.Table, room int64) (tables []*frame.Table) {
+// fitting returns as many saved tables as there is room for, from the smallest up, and the others.
+func (c *Checkpoint) fitting(wanted []*frame.Table, room int64) (tables, unfit []*frame.Table) {
 	sizes := map[frame.TableID]int64{}
 	for _, t := range wanted {
 		if size, isSaved := c.Size(t.ID); isSaved {
@@ -114,10 +120,10 @@ func (c *Checkpoint) fitting(wanted []*frame.Table, room int64) (tables []*frame
 	slices.SortFunc(tables, func(a, b *frame.Table) int { return cmp.Compare(sizes[a.ID], sizes[b.ID]) })
 	for i, t := range tables {
 		if room -= sizes[t.ID]; room < 0 {
-			return tables[:i]
+			return tables[:i], tables[i:]
 		}
 	}
-	return tables
+	return tables, nil
 }
 
 type chunkError struct {

@@ -19,6 +19,8 @@ type shard struct {
 	condition engine.Condition
 	// isLoaded says that it has been current, with all its tables and views.
 	isLoaded bool
+	// company is the most shards that have run on the node in its time.
+	company int
 	// relieved is since when the next holder has served the partition, or zero.
 	relieved time.Time
 }
@@ -43,7 +45,8 @@ func (n *Node) tend(ctx context.Context, tasks *errgroup.Group) {
 			s.isLoaded = true
 			n.config.Logger.Info("serving a partition", "partition", p, "rows", c.Rows)
 		}
-		if n.isSpare(p, s) {
+		// One that did not fit starts again when another has made room.
+		if s.company = max(s.company, n.running); n.isSpare(p, s) || s.condition.IsFull && n.running < s.company {
 			s.stop()
 			delete(n.shards, p)
 			n.config.Logger.Info("gave up a partition", "partition", p)
@@ -57,7 +60,13 @@ func (n *Node) start(ctx context.Context, tasks *errgroup.Group, partition int) 
 	n.config.Prepare(s.engine, partition)
 	ctx, s.stop = context.WithCancel(ctx)
 	n.shards[partition] = s
+	n.running++
 	tasks.Go(func() error {
+		defer func() {
+			n.mu.Lock()
+			defer n.mu.Unlock()
+			n.running--
+		}()
 		if err := s.engine.Run(ctx); err != nil && ctx.Err() == nil {
 			return fmt.Errorf("partition %d: %w", partition, err)
 		}

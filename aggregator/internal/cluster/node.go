@@ -48,6 +48,8 @@ type Node struct {
 	assigned   []int
 	hasJoined  bool
 	shards     map[int]*shard
+	// running counts those that are stopping too.
+	running int
 	// others are the other members of all groups.
 	others []group.Member
 	// doubled is since when another has had this node's address, or zero.

@@ -56,7 +56,7 @@ func (e *Engine) leaveBase(ctx context.Context) {
 	if s.mark.Time-c.passed < c.gap {
 		return
 	}
-	base := &State{mark: s.mark, position: s.position, views: e.views.served, tables: map[frame.TableID]reading{}}
+	base := &State{engine: e, mark: s.mark, position: s.position, views: e.views.served, tables: map[frame.TableID]reading{}}
 	for id, t := range e.tables {
 		base.tables[id] = reading{t.Snapshot(), t.broken}
 	}
@@ -88,6 +88,7 @@ func (e *Engine) restore(ctx context.Context) error {
 	}
 	e.checkpoints.last = loaded.Position
 	e.reset(loaded.Position.Resume, loaded.Tables)
+	e.moveIn(loaded)
 	e.logger.Info("loaded a checkpoint", "lsn", loaded.Position.Mark.LSN, "tables", len(loaded.Tables), "took", time.Since(began).Round(time.Millisecond))
 	return nil
 }
@@ -139,8 +140,8 @@ func (e *Engine) keepSaving(ctx context.Context, writerDone <-chan struct{}) {
 		}
 		isDue = isDue || s != nil || stopping || time.Since(saved) >= checkpoint.Period(e.log)
 		s = cmp.Or(s, e.state.Load())
-		// Copies that were asked for are worth waiting for.
-		if pause = soon; s.position == nil || len(s.lacking) > 0 || !c.wants(s, isDue) {
+		// Copies that were asked for are worth waiting for, and a shard's next holder needs every table.
+		if pause = soon; s.position == nil || len(s.lacking) > 0 || e.isShard() && !s.isWhole() || !c.wants(s, isDue) {
 			continue
 		}
 		if err := e.save(saving, s); err != nil {

@@ -2,7 +2,13 @@ package engine
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
+
+	"daybreak/aggregator/internal/checkpoint"
+	"daybreak/internal/frame"
+	"daybreak/internal/sqlstate"
 )
 
 // household is the engines of a process that are running. They share its memory limit.
@@ -57,14 +63,31 @@ func (e *Engine) beginInTurn(ctx context.Context) (follower, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	reader, err := e.begin(ctx)
-	if p := e.checkpoints.last; p != nil {
-		e.next.offset = p.Partitions[0].Offset - 1
-	}
+	return e.begin(ctx)
+}
+
+var errNodeFull = final{sqlstate.OutOfMemory.Errorf("one of its shards does not fit in memory beside the others on its node").
+	WithHint("Add nodes, or raise --memory-limit.")}
+
+// moveIn follows the loading of a checkpoint. A shard that has come to a full node gives up its own tables, so that it
+// costs the others none, and asks for no copies, which would not fit either.
+func (e *Engine) moveIn(loaded *checkpoint.Loaded) {
+	e.next.offset = loaded.Position.Offset()
 	var total int64
-	for _, t := range e.tables {
-		total += int64(t.Size())
+	unfit, room := loaded.Unfit, e.tableRoom()
+	for _, id := range slices.SortedFunc(maps.Keys(loaded.Tables), func(a, b frame.TableID) int { return loaded.Tables[a].Size() - loaded.Tables[b].Size() }) {
+		if size := int64(loaded.Tables[id].Size()); e.isShard() && total+size > room {
+			unfit = append(unfit, id)
+		} else {
+			total += size
+		}
 	}
-	e.household.report(e, total)
-	return reader, err
+	if e.household.report(e, total); !e.isShard() || len(unfit) == 0 {
+		return
+	}
+	e.logger.Error("a partition does not fit in memory", "remedy", errNodeFull.cause.Hint)
+	for _, id := range unfit {
+		e.tables[id] = brokenTable(e.tables[id].shape, errNodeFull)
+	}
+	e.adopt(e.vouched)
 }

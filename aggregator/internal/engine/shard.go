@@ -64,9 +64,21 @@ type Condition struct {
 	IsCurrent bool
 	// IsBuilt says that no view is being built, and IsWhole that no table has lost its rows.
 	IsBuilt, IsWhole bool
+	// IsFull says that one has for good, as it does when memory is short.
+	IsFull bool
 	// Rows counts those of the sharded tables, and Bytes the memory of all tables.
 	Rows, Bytes int64
 	Lag         time.Duration
+}
+
+// isWhole reports whether the state has the rows of all tables that it is meant to.
+func (s *State) isWhole() bool {
+	for id, r := range s.tables {
+		if id < firstViewID && r.err != nil && !s.engine.sinkOnly.is(r.err) {
+			return false
+		}
+	}
+	return true
 }
 
 // Condition never waits.
@@ -75,13 +87,12 @@ func (e *Engine) Condition() Condition {
 	if !s.catalog.Known() {
 		return Condition{}
 	}
-	c := Condition{IsCurrent: s.isCurrent, IsWhole: true}
+	c := Condition{IsCurrent: s.isCurrent, IsWhole: s.isWhole()}
+	c.IsFull = !c.IsWhole && len(s.lacking) == 0
 	c.IsBuilt = !slices.ContainsFunc(s.views.bound(), func(v *view) bool { return isNotReady(s.tables[v.instance.id].err) })
 	c.Lag, _ = s.Staleness()
 	for _, r := range s.vouched.Relations {
-		if own := s.tables[r.Own]; own.err != nil {
-			c.IsWhole = c.IsWhole && e.sinkOnly.is(own.err)
-		} else if own.snapshot != nil {
+		if own := s.tables[r.Own]; own.snapshot != nil {
 			if c.Bytes += int64(own.snapshot.Size() + own.snapshot.IndexSize()); r.ShardedBy != "" {
 				c.Rows += int64(own.snapshot.Rows)
 			}
