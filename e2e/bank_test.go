@@ -110,10 +110,12 @@ type auditor struct {
 	consistency rig.Consistency
 	// payments is the count in its last read, and reads counts those that were checked.
 	payments, reads atomic.Int64
+	// refusals counts those that found a shard missing.
+	refusals atomic.Int64
 }
 
-// audit returns when ctx ends or a read is wrong. Only a lost connection is excused.
-func (a *auditor) audit(ctx context.Context, p *rig.Pipeline, b *bank) error {
+// audit returns when ctx ends or a read is wrong. Only a lost connection or a missing shard is excused.
+func (a *auditor) audit(ctx context.Context, server func() *rig.Pipeline, b *bank) error {
 	session := func(conn *pgconn.PgConn) error {
 		defer conn.Close(ctx)
 		for least := int64(0); ; time.Sleep(10 * time.Millisecond) {
@@ -121,8 +123,12 @@ func (a *auditor) audit(ctx context.Context, p *rig.Pipeline, b *bank) error {
 				least = max(least, b.paid.Load())
 			}
 			answer, lost := rig.Ask(ctx, conn, a.query)
-			if lost != nil || ctx.Err() != nil {
+			if lost != nil || ctx.Err() != nil || answer.Err != nil && answer.Err.Code == "57P01" { // The server is being stopped.
 				return nil
+			}
+			if isMissingShard(answer.Err) {
+				a.refusals.Add(1)
+				continue
 			}
 			if len(answer.Rows) != 1 || answer.Rows[0][1] == rig.Null || len(slices.Compact(slices.Clone(answer.Rows[0][1:]))) != 1 {
 				return fmt.Errorf("a %s read did not find four equal totals: %v\n%s", a.consistency, answer, a.query)
@@ -137,7 +143,7 @@ func (a *auditor) audit(ctx context.Context, p *rig.Pipeline, b *bank) error {
 		}
 	}
 	for ; ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
-		if conn, down := p.Connect(ctx, a.consistency); down == nil {
+		if conn, down := server().Connect(ctx, a.consistency); down == nil {
 			if err := session(conn); err != nil {
 				return err
 			}

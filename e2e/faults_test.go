@@ -44,6 +44,9 @@ func (s *storm) deal(round int) []fault {
 			faults = append(faults, fault{"restart Kafka", func() { must(s.T, s.broker.Restart(patience(s.T))) }})
 		}
 	}
+	if s.isSharded {
+		faults = s.amongNodeFaults(faults)
+	}
 	s.random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
 	return faults
 }
@@ -60,6 +63,9 @@ func (s *storm) crash(meanwhile func(), stages ...rig.Stage) func() {
 	return func() {
 		s.checkAlive()
 		must(s.T, s.pipeline.Kill(stages...))
+		if slices.Contains(stages, rig.Aggregate) {
+			s.killNodes(largestGroup, fleetGroups...)
+		}
 		meanwhile()
 		s.start(stages...)
 	}

@@ -79,6 +79,11 @@ func pipelineOn(t *testing.T, source string) *rig.Pipeline {
 	if *allSharded {
 		p.Env = shardEverything
 	}
+	return adopt(t, p)
+}
+
+// adopt has a pipeline killed at the test's end, and its output shown if that has failed.
+func adopt(t *testing.T, p *rig.Pipeline) *rig.Pipeline {
 	t.Cleanup(func() {
 		if err := p.Kill(); err != nil {
 			t.Error(err)

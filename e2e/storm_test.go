@@ -34,6 +34,9 @@ type storm struct {
 	kafka      *proxy
 	warehouse  *testenv.Warehouse
 	clickhouse *proxy
+	// fleet is empty unless isSharded.
+	isSharded bool
+	fleet     fleet
 
 	bank     *bank
 	auditors []*auditor
@@ -57,13 +60,24 @@ func TestFaults(t *testing.T) {
 	})
 	t.Run("kafka", func(t *testing.T) {
 		t.Parallel()
-		s := newStorm(t)
-		s.kafka = newProxy(t)
-		s.broker = testenv.KafkaBehind(t, s.kafka.addr)
-		s.kafka.lead(s.broker.Addr)
-		s.pipeline.Log = "kafka://" + s.kafka.addr + "/bank"
+		newStormOnKafka(t).rage()
+	})
+	t.Run("shards", func(t *testing.T) {
+		t.Parallel()
+		s := newStormOnKafka(t)
+		s.pipeline.Flags = []string{"--shard", "accounts=id,history*=teller", "--partitions", strconv.Itoa(shardCount)}
+		s.isSharded, s.fleet.running = true, map[string][]*rig.Pipeline{}
 		s.rage()
 	})
+}
+
+func newStormOnKafka(t *testing.T) *storm {
+	s := newStorm(t)
+	s.kafka = newProxy(t)
+	s.broker = testenv.KafkaBehind(t, s.kafka.addr)
+	s.kafka.lead(s.broker.Addr)
+	s.pipeline.Log = "kafka://" + s.kafka.addr + "/bank"
+	return s
 }
 
 func newStorm(t *testing.T) *storm {
@@ -106,7 +120,7 @@ func (s *storm) rage() {
 	}
 	s.source.open()
 	s.advance()
-	daybreak := connectStrict(s.T, s.pipeline)
+	daybreak := connectStrict(s.T, s.server())
 	for _, total := range totals {
 		must(s.T, rig.Exec(patience(s.T), daybreak, "create materialized view "+total.view+" as "+total.query))
 	}
@@ -119,13 +133,22 @@ func (s *storm) rage() {
 			faults, left = faults[:min(left, len(faults))], left-len(faults)
 		}
 		s.weather(faults)
-		command(s.T, s.pipeline, "verify", 0, "tables equal: 5, different: 0, not compared: 0 ClickHouse: ", "ClickHouse: tables equal: 5,")
-		if line := repair.FindString(s.pipeline.Output()); line != "" {
+		if s.isSharded {
+			s.settle()
+		}
+		command(s.T, s.server(), "verify", 0, "tables equal: 5, different: 0, not compared: 0 ClickHouse: ", "ClickHouse: tables equal: 5,")
+		if line := repair.FindString(s.output()); line != "" {
 			s.Fatalf("something was lost or applied twice, and a new copy hid it: %s", line)
 		}
 	}
-	s.struck["(checkpoints loaded)"] = strings.Count(s.pipeline.Output(), "loaded a checkpoint")
+	s.struck["(checkpoints loaded)"] = strings.Count(s.output(), "loaded a checkpoint")
 	s.struck["(relations left behind)"] = strings.Count(s.pipeline.Output(), "some relations are behind")
+	if s.isSharded {
+		s.struck["(partitions loaded)"] = strings.Count(s.output(), "serving a partition")
+	}
+	for _, a := range s.auditors {
+		s.struck["(reads refused for a missing shard)"] += int(a.refusals.Load())
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.struck)) {
 		s.Logf("%5d %s", s.struck[name], name)
 	}
@@ -134,7 +157,7 @@ func (s *storm) rage() {
 }
 
 // repair matches the signs of damage that daybreak mends by itself. None of the faults should cause any.
-var repair = regexp.MustCompile(`(level=ERROR|changes may have been missed|asks capture for new copies|a checkpoint cannot be used|delivered afresh).*`)
+var repair = regexp.MustCompile(`(level=ERROR|changes may have been missed|asks capture for new copies|a checkpoint cannot be used|delivered afresh|a reader lacks a table).*`)
 
 // weather strikes with each fault. It sees progress after each, or else after the next, which then meets the recovery.
 func (s *storm) weather(faults []fault) {
@@ -174,7 +197,7 @@ func (s *storm) strike(f fault, during string) {
 func (s *storm) audit(query string, consistency rig.Consistency) {
 	a := &auditor{query: query, consistency: consistency}
 	s.auditors = append(s.auditors, a)
-	s.group.Go(func() error { return a.audit(s.running, s.pipeline, s.bank) })
+	s.group.Go(func() error { return a.audit(s.running, s.server, s.bank) })
 }
 
 // advance waits until every auditor has read a payment that is made from now on.
@@ -193,16 +216,34 @@ func (s *storm) advance() {
 }
 
 func (s *storm) start(stages ...rig.Stage) {
-	must(s.T, s.pipeline.Start(patience(s.T), stages...))
+	for _, stage := range stages {
+		if stage == rig.Aggregate && s.isSharded {
+			s.fillGroups()
+		} else {
+			must(s.T, s.pipeline.Start(patience(s.T), stage))
+		}
+	}
+}
+
+func (s *storm) output() string {
+	all := s.pipeline.Output()
+	for _, node := range s.fleet.started {
+		all += node.Output()
+	}
+	return all
 }
 
 // checkAlive fails if a stage has exited by itself, which no fault excuses.
 func (s *storm) checkAlive() {
-	for _, stage := range []rig.Stage{rig.Aggregate, rig.Capture, rig.Sink} {
-		select {
-		case <-s.pipeline.Process(stage).Exited():
-			s.Fatalf("%v has exited: %v", stage, s.pipeline.Kill(stage))
-		default:
+	for _, p := range append(s.fleet.of(fleetGroups...), s.pipeline) {
+		for _, stage := range []rig.Stage{rig.Aggregate, rig.Capture, rig.Sink} {
+			if process := p.Process(stage); process != nil {
+				select {
+				case <-process.Exited():
+					s.Fatalf("%v has exited: %v", stage, p.Kill(stage))
+				default:
+				}
+			}
 		}
 	}
 }
