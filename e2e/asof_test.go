@@ -23,15 +23,36 @@ func refused(t *testing.T, conn *pgconn.PgConn, statement, code, text string) {
 
 func TestAsOfReadsEveryCommit(t *testing.T) {
 	t.Parallel()
-	p, r := newPipeline(t), rand.New(rand.NewPCG(*seed, 0))
+	t.Run("whole", func(t *testing.T) {
+		t.Parallel()
+		p := newPipeline(t)
+		readEveryCommit(t, p, func() *rig.Pipeline {
+			must(t, p.Start(patience(t), rig.Run))
+			return p
+		})
+	})
+	t.Run("shards", func(t *testing.T) {
+		t.Parallel()
+		p := newShardedPipeline(t, "account=id,note=account", 3)
+		readEveryCommit(t, p, func() *rig.Pipeline {
+			must(t, p.Start(patience(t), rig.Capture))
+			node := startNode(t, p, "a")
+			awaitShards(t, node, 3, 1)
+			return node
+		})
+	})
+}
+
+// readEveryCommit calls start once there are tables. That returns what to read them from.
+func readEveryCommit(t *testing.T, p *rig.Pipeline, start func() *rig.Pipeline) {
+	r := rand.New(rand.NewPCG(*seed, 0))
 	source := connect(t, p.Source)
 	must(t, rig.Exec(patience(t), source, `
 		create table account (id int primary key, kind int, balance numeric);
 		create table note (account int, text text); alter table note replica identity full;
 		insert into account select i, i % 3, 0 from generate_series(1, 50) i`))
 	tooEarly := value(t, source, "select pg_current_wal_insert_lsn()")
-	must(t, p.Start(patience(t), rig.Run))
-	daybreak := connectStrict(t, p)
+	daybreak := connectStrict(t, start())
 	const kinds = "select kind, sum(balance), count(text) from account left join note on account = id group by kind"
 	must(t, rig.Exec(patience(t), daybreak, "create materialized view kinds as "+kinds+"; create materialized view best as select max(sum) from kinds"))
 	reads := map[string]string{"table account": "table account", "table note": "table note", "table kinds": kinds, kinds: kinds,

@@ -104,9 +104,14 @@ func onBothLogs(t *testing.T, test func(*testing.T, *rig.Pipeline)) {
 	t.Run("kafka", func(t *testing.T) {
 		t.Parallel()
 		p := newPipeline(t)
-		p.Log = fmt.Sprintf("kafka://%s/e2e-%s", testenv.Kafka(t).Addr, rand.Text())
+		p.Log = kafkaLog(t)
 		test(t, p)
 	})
+}
+
+// kafkaLog returns the URL of a new topic.
+func kafkaLog(t *testing.T) string {
+	return fmt.Sprintf("kafka://%s/e2e-%s", testenv.Kafka(t).Addr, rand.Text())
 }
 
 // connect opens a session that lasts until the test's end.

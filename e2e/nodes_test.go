@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -13,8 +12,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"daybreak/e2e/rig"
-	"daybreak/internal/testenv"
 )
+
+// newShardedPipeline is newPipeline on Kafka, with a --shard and its --partitions.
+func newShardedPipeline(t *testing.T, rules string, partitions int) *rig.Pipeline {
+	t.Helper()
+	p := newPipeline(t)
+	p.Log, p.Flags = kafkaLog(t), []string{"--shard", rules, "--partitions", fmt.Sprint(partitions)}
+	return p
+}
 
 // startNode adds one to a group, on a pipeline's log.
 func startNode(t *testing.T, p *rig.Pipeline, group string) *rig.Pipeline {
@@ -43,8 +49,7 @@ var missingShard = regexp.MustCompile(`^shard \d+ is missing`)
 
 func TestPartitionsMove(t *testing.T) {
 	t.Parallel()
-	p := newPipeline(t)
-	p.Log, p.Flags = fmt.Sprintf("kafka://%s/e2e-%s", testenv.Kafka(t).Addr, rand.Text()), []string{"--shard", "orders=id", "--partitions", "4"}
+	p := newShardedPipeline(t, "orders=id", 4)
 	source := connect(t, p.Source)
 	must(t, rig.Exec(patience(t), source, "create table orders (id int primary key); insert into orders select generate_series(1, 1000)"))
 

@@ -29,6 +29,8 @@ func (e *Engine) Answer(ctx context.Context, text []byte, send func(body []byte)
 		return fmt.Errorf("read a node's request: %w", err)
 	} else if r.Version != requestVersion {
 		return errOtherPlan
+	} else if r.Locate != nil {
+		return e.answerLocate(ctx, r.Moment, *r.Locate, send)
 	}
 	at, err := e.At(ctx, r.Moment)
 	if err != nil {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -145,24 +144,21 @@ func (e *Engine) asOf(ctx context.Context, p point.Point) (*State, error) {
 		return nil, sqlstate.SnapshotTooOld.Errorf("the state as of %s is no longer kept: the earliest is %s", p, describeMark(s.earliest)).
 			WithHint("--history says how long states are kept in memory. daybreak replay --until rebuilds an older one from the log.")
 	}
-	return s.rewound(p), nil
+	mark, err := s.locateEverywhere(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return s.rewound(mark), nil
 }
 
-// rewound returns the state at a point since s.earliest.
-func (s *State) rewound(p point.Point) *State {
-	sources := maps.Clone(s.tables)
-	maps.DeleteFunc(sources, func(id frame.TableID, _ reading) bool { return id >= firstViewID })
-	mark := frame.Mark{Generation: s.mark.Generation, LSN: p.LSN, Time: s.earliest.Time}
-	if p.Kind == point.Time {
-		mark.LSN, mark.Time = s.mark.LSN, p.Time
-		for _, r := range sources {
-			mark.LSN = min(mark.LSN, r.snapshot.FirstAfter(p.Time))
-		}
-	}
+// rewound returns the state at a mark since s.earliest.
+func (s *State) rewound(mark frame.Mark) *State {
 	changed := map[frame.TableID]*store.Snapshot{}
-	for id, r := range sources {
-		then, lastCommit := r.snapshot.Before(mark.LSN)
-		if mark.Time = max(mark.Time, lastCommit); then != r.snapshot {
+	for id, r := range s.tables {
+		if id >= firstViewID {
+			continue
+		}
+		if then := r.snapshot.Before(mark.LSN); then != r.snapshot {
 			changed[id] = then
 		}
 	}

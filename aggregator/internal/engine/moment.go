@@ -39,12 +39,13 @@ func (e *Engine) At(ctx context.Context, m Moment) (*State, error) {
 	}
 	s := e.recent.find(m)
 	if s == nil {
-		if s, err = newest.back(m); err != nil {
+		if s, err = newest.remembering(m.Offset, point.Point{Kind: point.LSN, LSN: m.LSN}); err != nil {
 			return nil, err
 		}
-	}
-	if len(s.lacking) > 0 {
-		return nil, sqlstate.ObjectNotInPrerequisiteState.Errorf("it is waiting for a new copy of a table")
+		s = s.rewound(frame.Mark{Generation: s.mark.Generation, LSN: m.LSN, Time: m.Time})
+		s.offset = m.Offset
+	} else if err := s.checkCopies(); err != nil {
+		return nil, err
 	}
 	if s.views.schema.revision != m.Revision {
 		return s.defined(ctx, m.Revision)
@@ -58,21 +59,25 @@ func (e *Engine) At(ctx context.Context, m Moment) (*State, error) {
 	return s, nil
 }
 
-// back makes the state at an earlier moment from the tables' own past.
-func (s *State) back(m Moment) (*State, error) {
+// remembering returns the last state under the catalog of the mark at an offset, if its tables' past reaches a point.
+func (s *State) remembering(offset int64, p point.Point) (*State, error) {
 	for _, before := range slices.Backward(s.earlier) {
-		if s.since <= m.Offset {
+		if s.since <= offset {
 			break
 		}
 		s = before.last
 	}
-	if m.Offset < s.since || m.Offset > s.offset || m.LSN < s.earliest.LSN {
-		return nil, sqlstate.SnapshotTooOld.Errorf("it does not have the state at %s, which is older than --history or than its last move", m.LSN)
+	if offset < s.since || offset > s.offset || passes(s.earliest, p) {
+		return nil, sqlstate.SnapshotTooOld.Errorf("it does not have the state as of %s, which is older than --history or than its last move", p)
 	}
-	past := s.rewound(point.Point{Kind: point.LSN, LSN: m.LSN})
-	mark := past.mark
-	past.offset, mark.Time = m.Offset, m.Time
-	return past.with(nil, mark), nil
+	return s, s.checkCopies()
+}
+
+func (s *State) checkCopies() error {
+	if len(s.lacking) > 0 {
+		return sqlstate.ObjectNotInPrerequisiteState.Errorf("it is waiting for a new copy of a table")
+	}
+	return nil
 }
 
 // defined returns the state with the views and functions of another revision. Those views that it has no rows of are

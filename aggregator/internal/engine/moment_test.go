@@ -40,7 +40,7 @@ func newNodeScene(t *testing.T, ballast int) *nodeScene {
 	s.vouch(s.table)
 	s.engine = New(log, slog.New(slog.DiscardHandler))
 	s.engine.KeepHistory(time.Hour)
-	s.engine.JoinCluster(func() []Placement { return nil })
+	s.engine.JoinCluster(func() []Placement { return nil }, nil)
 	s.run(s.engine)
 	return s
 }

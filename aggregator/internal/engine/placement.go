@@ -3,7 +3,6 @@ package engine
 import (
 	"slices"
 
-	"daybreak/aggregator/internal/catalog"
 	"daybreak/internal/sqltype"
 	"daybreak/internal/vec"
 )
@@ -18,17 +17,6 @@ type Placement struct {
 
 var shardColumns = slices.Concat(columnsOf(sqltype.Int4, "partition"), columnsOf(sqltype.Text, "cluster", "node", "state"),
 	columnsOf(sqltype.Int8, "rows", "bytes"), columnsOf(sqltype.Float8, "lag_seconds"))
-
-// onShards returns the tables whose rows the state lacks because it is a node's own.
-func (s *State) onShards() map[catalog.Name]bool {
-	names := map[catalog.Name]bool{}
-	if s.engine.partition == 0 && s.vouched != nil {
-		for _, r := range s.vouched.Relations {
-			names[catalog.Name{Schema: r.Schema, Relation: r.Name}] = r.ShardedBy != ""
-		}
-	}
-	return names
-}
 
 func (s *State) describeShards() (rows [][]vec.Value) {
 	if s.engine.placements == nil {

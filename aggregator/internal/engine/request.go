@@ -13,6 +13,7 @@ import (
 	"daybreak/internal/calendar"
 	"daybreak/internal/expr"
 	"daybreak/internal/frame"
+	"daybreak/internal/point"
 	"daybreak/internal/sqltype"
 	"daybreak/internal/vec"
 )
@@ -23,9 +24,10 @@ const requestVersion = 1
 type request struct {
 	Version int
 	Moment  Moment
-	// It has either Query or View.
-	Query  *sentQuery `json:",omitempty"`
-	View   *viewName  `json:",omitempty"`
+	// It has one of Query, View and Locate, which asks for no rows but for a mark.
+	Locate *point.Point `json:",omitempty"`
+	Query  *sentQuery   `json:",omitempty"`
+	View   *viewName    `json:",omitempty"`
 	Part   frame.TableID
 	Digest uint64
 	// Given has the rows of the node's parts that this one reads, as bodies of the log's format.

@@ -91,7 +91,6 @@ func (t systemTable) snapshot(s *State) *store.Snapshot {
 
 // describeTables counts a table's own rows, without those of its partitions or heirs.
 func (s *State) describeTables() (rows [][]vec.Value) {
-	elsewhere := s.onShards()
 	for _, r := range s.catalog.Tables() {
 		state, problem, fault, count, size := "live", r.Problem, error(nil), 0, 0
 		for _, part := range slices.Concat(r.Own, r.Descendants) {
@@ -112,7 +111,6 @@ func (s *State) describeTables() (rows [][]vec.Value) {
 			own := s.snapshot(r.Own[0].Table)
 			count, size = own.Rows, own.Size()+own.IndexSize()
 		}
-		isUnknown := state != "live" || elsewhere[r.Name]
 		why := new(sqlstate.Error)
 		if problem != nil {
 			why = sqlstate.From(problem)

@@ -135,12 +135,18 @@ func (s *Snapshot) FirstAfter(time int64) frame.LSN {
 	return cmp.Or(m.lsn, math.MaxUint64)
 }
 
-// Before returns the table without the commits from a position on, which is s itself if it has had none, and the
-// time of the last remembered commit that is left. Nothing from that position on may have been forgotten.
-func (s *Snapshot) Before(lsn frame.LSN) (_ *Snapshot, lastCommit int64) {
-	e, m, before := s.past.first(func(m moment) bool { return m.lsn < lsn })
+// LastBefore returns the time of the last remembered commit before a position, or else 0.
+func (s *Snapshot) LastBefore(lsn frame.LSN) int64 {
+	_, _, before := s.past.first(func(m moment) bool { return m.lsn < lsn })
+	return before.time
+}
+
+// Before returns the table without the commits from a position on, which is s itself if it has had none. Nothing from
+// that position on may have been forgotten.
+func (s *Snapshot) Before(lsn frame.LSN) *Snapshot {
+	e, m, _ := s.past.first(func(m moment) bool { return m.lsn < lsn })
 	if e == nil {
-		return s, before.time
+		return s
 	}
 	tail := e.tail.Load().private(m.version)
 	for offset := m.tailRows; offset < tail.rows; offset++ {
@@ -149,5 +155,5 @@ func (s *Snapshot) Before(lsn frame.LSN) (_ *Snapshot, lastCommit int64) {
 	then := &Snapshot{Key: s.Key, types: s.types, version: m.version, sealed: e.sealed, tail: tail, tailSlot: e.tailSlot}
 	then.Rows = then.count()
 	then.startSample()
-	return then, before.time
+	return then
 }

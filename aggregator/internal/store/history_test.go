@@ -52,7 +52,7 @@ func TestEveryRememberedCommitCanBeRead(t *testing.T) {
 		if at < lsn/2 {
 			continue
 		}
-		then, lastCommit := table.Snapshot().Before(at - 9)
+		then, lastCommit := table.Snapshot().Before(at-9), table.Snapshot().LastBefore(at-9)
 		if read++; !same(scan(then), want) || then.Rows != len(want) || lastCommit != int64(at-10) {
 			t.Fatalf("before %d: %d rows after a commit at %d; want %d", at, then.Rows, lastCommit, len(want))
 		}
@@ -60,7 +60,7 @@ func TestEveryRememberedCommitCanBeRead(t *testing.T) {
 			t.Fatalf("the first commit after %d is %d", at-1, got)
 		}
 	}
-	if now, _ := table.Snapshot().Before(lsn + 1); read < 10 || now != table.Snapshot() || table.Forget(lsn+1) != 0 {
+	if now := table.Snapshot().Before(lsn + 1); read < 10 || now != table.Snapshot() || table.Forget(lsn+1) != 0 {
 		t.Fatalf("%d states were read, or the present is not the table as it is, or the past stays", read)
 	}
 }
