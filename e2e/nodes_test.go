@@ -40,12 +40,12 @@ func awaitShards(t *testing.T, node *rig.Pipeline, shards, nodes int) {
 	})
 }
 
-// isMissingShard reports whether an error is the one for a partition that no node answers for.
+// isMissingShard reports whether an error says that no node answers for a partition, or none at the statement's state.
 func isMissingShard(err *pgconn.PgError) bool {
-	return err != nil && err.Code == "08006" && missingShard.MatchString(err.Message)
+	return err != nil && missingShard.MatchString(err.Code+" "+err.Message)
 }
 
-var missingShard = regexp.MustCompile(`^shard \d+ is missing`)
+var missingShard = regexp.MustCompile(`^(08006 shard \d+ is missing|72000 shard \d+ cannot answer)`)
 
 func TestPartitionsMove(t *testing.T) {
 	t.Parallel()
@@ -133,13 +133,7 @@ func TestNodeFaultsNameTheirRemedy(t *testing.T) {
 	} {
 		env = append([]string{"DAYBREAK_CLUSTER=a", "DAYBREAK_CLUSTER_LISTEN=127.0.0.1:0", "DAYBREAK_LISTEN=127.0.0.1:0", "DAYBREAK_HTTP=127.0.0.1:0"}, env...)
 		process, err := rig.Spawn(env, binary(t), "aggregate", "--data", t.TempDir())
-		must(t, err)
-		select {
-		case <-process.Exited():
-		case <-patience(t).Done():
-			t.Fatalf("it is still running (%v):\n%s", process.Kill(), process.Output())
-		}
-		if output := process.Output(); process.Wait() == nil || !strings.Contains(output, want) || strings.Contains(output, "0123456789abcdef") {
+		if output, succeeded := ended(t, process, err); succeeded || !strings.Contains(output, want) || strings.Contains(output, "0123456789abcdef") {
 			t.Errorf("want %q, and no secret, in:\n%s", want, output)
 		}
 	}

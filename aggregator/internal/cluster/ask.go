@@ -52,7 +52,7 @@ func newClient(secure *tls.Config, find func(partition int) answerer, holders fu
 // Ask implements engine.Shards.
 func (c *client) Ask(ctx context.Context, partition int, request []byte, take func(body []byte) error) error {
 	var cause error
-	for overdue := time.After(c.patience); ; {
+	for overdue, hasWaited := time.After(c.patience), false; ; hasWaited = true {
 		var holders []answerer
 		if own := c.find(partition); own != nil {
 			holders = append(holders, own)
@@ -75,7 +75,10 @@ func (c *client) Ask(ctx context.Context, partition int, request []byte, take fu
 			}
 			isPast = isPast && sqlstate.From(cause).Code == sqlstate.SnapshotTooOld
 		}
-		if isPast { // Waiting would not bring the state back.
+		// Waiting would not bring the state back. If it was lost during a wait, though, the statement is worth sending again.
+		if isPast && hasWaited {
+			return Missing(partition, cause)
+		} else if isPast {
 			return sqlstate.SnapshotTooOld.Errorf("shard %d cannot answer: %v", partition, cause)
 		}
 		select {
