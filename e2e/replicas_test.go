@@ -88,7 +88,7 @@ func TestReplicasAnswerAlikeThroughKills(t *testing.T) {
 	for i, p := range replicas {
 		auditors[i] = []*auditor{{query: totalsOfViews, consistency: rig.Strict}, {query: totalsOfTables, consistency: rig.Latest}}
 		for _, a := range auditors[i] {
-			group.Go(func() error { return a.audit(running, p, b) })
+			group.Go(func() error { return a.audit(running, func() *rig.Pipeline { return p }, b) })
 		}
 	}
 	advance := func(auditors ...[]*auditor) {
