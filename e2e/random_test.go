@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"daybreak/e2e/randomcase"
+	"daybreak/e2e/rig"
 )
 
 var (
@@ -19,22 +20,50 @@ var (
 
 // TestRandomQueries finds view = ad-hoc query = PostgreSQL after every step of random cases.
 func TestRandomQueries(t *testing.T) {
+	showsLittle := func(n randomcase.Tally) bool {
+		return n.WithRows < 2*(n.Empty+n.Errors) || n.Changed < n.Queries/2 || n.Unjudged > n.Queries/10 || n.Reused < n.Reports/5
+	}
+	judgeRandomCases(t, *cases, showsLittle, func(t *testing.T, schema *randomcase.Schema, _ uint64) *randomcase.Judge {
+		p := newPipeline(t)
+		judge, err := randomcase.NewJudge(patience(t), p, connect(t, p.Source), schema)
+		must(t, err)
+		return judge
+	})
+}
+
+// TestShardedRandomQueries finds the same on a cluster, which may refuse a query but never answer it otherwise.
+func TestShardedRandomQueries(t *testing.T) {
+	showsLittle := func(n randomcase.Tally) bool {
+		return n.WithRows < n.Empty+n.Errors || n.Changed < n.Queries/3 || n.Queries < n.Refused/2 || n.Unviewed > n.Queries/2
+	}
+	judgeRandomCases(t, max(*cases/3, 1), showsLittle, func(t *testing.T, schema *randomcase.Schema, seed uint64) *randomcase.Judge {
+		p := newPipeline(t)
+		judge, err := randomcase.NewJudge(patience(t), p, connect(t, p.Source), schema)
+		must(t, err)
+		// The table p has no key, so any of its columns will do, NULLs and all.
+		sharding := []string{"large=id,p=id,q=id,r=id", "large=id,q=id", "p=i2", "p=t", "p=price,r=id"}[seed%5]
+		addr, _ := startShards(t, p, sharding)[0].Addrs()
+		judge.AskNode(connect(t, rig.URL(addr, rig.Latest)))
+		return judge
+	})
+}
+
+func judgeRandomCases(t *testing.T, cases int, showsLittle func(randomcase.Tally) bool, newJudge func(t *testing.T, schema *randomcase.Schema, seed uint64) *randomcase.Judge) {
 	var mu sync.Mutex
 	var total randomcase.Tally
 	distinct := map[string]bool{}
 	t.Cleanup(func() {
 		t.Logf("%d distinct queries: %+v", len(distinct), total)
-		if total.WithRows < 2*(total.Empty+total.Errors) || total.Changed < total.Queries/2 || total.Unjudged > total.Queries/10 || total.Reused < total.Reports/5 {
+		if showsLittle(total) {
 			t.Error("the cases show little: too few answers have rows, change, come from a view, or come at all")
 		}
 	})
 	for n := *seed; n < *seed+*seeds; n++ {
 		t.Run(fmt.Sprint("seed=", n), func(t *testing.T) {
 			t.Parallel()
-			p, schema := newPipeline(t), randomcase.NewSchema(n)
-			judge, err := randomcase.NewJudge(patience(t), p, connect(t, p.Source), schema)
-			must(t, err)
-			for i := range *cases {
+			schema := randomcase.NewSchema(n)
+			judge := newJudge(t, schema, n)
+			for i := range cases {
 				c := schema.Case(i, *perCase, *steps)
 				outcome, err := judge.Run(patience(t), c)
 				if err != nil {

@@ -43,6 +43,7 @@ var rows = []row{
 	{"subscribers", subscribers},
 	{"replay", replays},
 	{"sink", sinkSpeed},
+	{"shards", shards},
 	{"views", views},
 	{"churn", churn}, // This and the next change the shared TPC-H database.
 	{"transaction", smallTransactions},

@@ -24,7 +24,7 @@ func TestEveryRowRuns(t *testing.T) {
 		"Ad hoc: geometric mean of 22", "Key look-up, simple", "Key look-up, prepared", "Untuned: hot-row, changes", "Untuned: large-result",
 		"Sink: draining", "Sink: commit until visible", "All orders: Flight SQL", "One row: HTTP, JSON", "1000 subscribers has it, COPY",
 		"Loading from S3, at the start", "Loading from S3, on first use",
-		"Rolled up: line items", "after one trade", "NPV of 100 trades, wasm", "NPV of 10000 trades, remote"}
+		"2 shards, sum of a tenth: CPU time of each", "Merging the replies of 10 shards", "Rolled up: line items", "after one trade", "NPV of 100 trades, wasm", "NPV of 10000 trades, remote"}
 	for _, log := range []string{"local", "kafka"} {
 		for _, work := range []string{"2000 pgbench transactions", "20000 lineitem rows", "p50", "p99", "Initial copy", "after the copy", "from a checkpoint", "Replay of 2000 pgbench transactions", "TPC-H views"} {
 			want = append(want, work+", "+log)

@@ -21,12 +21,14 @@ type Tally struct {
 	Unjudged int
 	// The rest count PostgreSQL's answers.
 	WithRows, Empty, Errors int
+	// Refused counts the queries that shards would need a shuffle for, and Unviewed those that only their view would.
+	Refused, Unviewed int
 }
 
 // Add adds another tally to t.
 func (t *Tally) Add(o Tally) {
 	*t = Tally{t.Queries + o.Queries, t.Changed + o.Changed, t.Reports + o.Reports, t.Reused + o.Reused,
-		t.Unjudged + o.Unjudged, t.WithRows + o.WithRows, t.Empty + o.Empty, t.Errors + o.Errors}
+		t.Unjudged + o.Unjudged, t.WithRows + o.WithRows, t.Empty + o.Empty, t.Errors + o.Errors, t.Refused + o.Refused, t.Unviewed + o.Unviewed}
 }
 
 // Outcome is what came of a case.
@@ -49,6 +51,9 @@ type Judge struct {
 	postgres *pgconn.PgConn
 	// daybreak is nil while it is not running.
 	daybreak *pgconn.PgConn
+	// isSharded says that it is a node, and missing lists the case's views that it has refused.
+	isSharded bool
+	missing   []string
 }
 
 // NewJudge creates the schema in the pipeline's source. The judge starts the pipeline when it needs it.
@@ -57,6 +62,31 @@ func NewJudge(ctx context.Context, p *rig.Pipeline, postgres *pgconn.PgConn, s *
 	// row", and Memoize reuses the rows of a lateral subquery that selects a column of the outer row.
 	const settings = "set jit = off; set max_parallel_workers_per_gather = 0; set enable_indexscan = off; set enable_memoize = off;"
 	return &Judge{pipeline: p, postgres: postgres}, rig.Exec(ctx, postgres, settings+s.SQL)
+}
+
+// AskNode has the judge put its questions to a running node of a cluster. That may refuse what needs a shuffle, and is never killed.
+func (j *Judge) AskNode(node *pgconn.PgConn) { j.daybreak, j.isSharded = node, true }
+
+// isRefusal reports whether a node has refused a statement, or a view that it reads. That name then means the
+// source's materialized view, which cannot be read.
+func (j *Judge) isRefusal(a rig.Answer) bool {
+	return j.isSharded && a.Err != nil && (a.Err.Code == "0A000" && strings.Contains(a.Err.Message, "shuffle") ||
+		a.Err.Code == "55000" && slices.ContainsFunc(j.missing, func(view string) bool { return strings.Contains(a.Err.Message, view) }))
+}
+
+func (j *Judge) createViews(ctx context.Context, views []view) error {
+	j.missing = nil
+	for _, v := range views {
+		switch answer, err := rig.Ask(ctx, j.daybreak, v.create()); {
+		case err != nil:
+			return err
+		case j.isRefusal(answer):
+			j.missing = append(j.missing, v.name)
+		case answer.Err != nil:
+			return fmt.Errorf("%s: %w", v.create(), answer.Err)
+		}
+	}
+	return nil
 }
 
 // change runs statements on the source, and waits until daybreak has their effects.
@@ -72,7 +102,7 @@ func (j *Judge) change(ctx context.Context, statements ...string) (err error) {
 			return err
 		}
 	}
-	return rig.Exec(ctx, j.daybreak, "set daybreak.consistency = strict; select from large, p, q, r, s limit 0; set daybreak.consistency = latest")
+	return rig.Exec(ctx, j.daybreak, "set daybreak.consistency = strict; select from large union all select from p union all select from q union all select from r union all select from s limit 0; set daybreak.consistency = latest")
 }
 
 // trial is a query under comparison.
@@ -81,6 +111,8 @@ type trial struct {
 	view    string
 	last    rig.Answer
 	changed bool
+	// hasNoView says that its view was refused.
+	hasNoView bool
 }
 
 // Run compares the queries of a case, ad hoc and as views. It returns an error if it could not.
@@ -90,7 +122,7 @@ func (j *Judge) Run(ctx context.Context, c Case) (o Outcome, err error) {
 	if err := j.change(ctx, slices.Concat([]string{reset}, c.rows, views)...); err != nil {
 		return o, err
 	}
-	if err := rig.Exec(ctx, j.daybreak, strings.Join(views, "")); err != nil {
+	if err := j.createViews(ctx, c.views); err != nil {
 		return o, err
 	}
 	trials := several(len(c.queries), func(i int) *trial { return &trial{query: c.queries[i], view: fmt.Sprint("watched", i)} })
@@ -104,7 +136,7 @@ func (j *Judge) Run(ctx context.Context, c Case) (o Outcome, err error) {
 		if taken == len(c.steps) || len(trials) == 0 {
 			break
 		}
-		if c.steps[taken].killed {
+		if c.steps[taken].killed && !j.isSharded {
 			j.daybreak.Close(ctx)
 			if j.daybreak, err = nil, j.pipeline.Kill(); err != nil {
 				return o, err
@@ -159,7 +191,7 @@ func (j *Judge) compare(ctx context.Context, c Case, trials []*trial, o *Outcome
 		t.changed = t.changed || !first && want[i].Equal(t.last, false) != nil
 		t.last, judged = want[i], append(judged, t)
 	}
-	viewed := slices.DeleteFunc(slices.Clone(judged), func(t *trial) bool { return t.isReport })
+	viewed := slices.DeleteFunc(slices.Clone(judged), func(t *trial) bool { return t.isReport || t.hasNoView })
 	kept, err := askEach(ctx, j.daybreak, viewed, first,
 		func(t *trial) string { return "create materialized view " + t.view + " as " + t.sql }, func(t *trial) string { return "select * from " + t.view })
 	if err != nil {
@@ -174,9 +206,16 @@ func (j *Judge) compare(ctx context.Context, c Case, trials []*trial, o *Outcome
 	trials = nil
 	for i, t := range judged {
 		c.queries = []query{t.query}
+		at := slices.Index(viewed, t)
+		if first && j.isRefusal(adHoc[i]) {
+			o.Refused++
+			continue
+		} else if first && at >= 0 && j.isRefusal(kept[at]) {
+			o.Unviewed, t.hasNoView, at = o.Unviewed+1, true, -1
+		}
 		if err := adHoc[i].Equal(t.last, rig.IsOrdered(t.sql)); err != nil {
 			o.Failures = append(o.Failures, Failure{c, fmt.Errorf("ad hoc: %s\n%w", t.sql, err)})
-		} else if at := slices.Index(viewed, t); at >= 0 && kept[at].Equal(t.last, false) != nil {
+		} else if at >= 0 && kept[at].Equal(t.last, false) != nil {
 			o.Failures = append(o.Failures, Failure{c, fmt.Errorf("view: %s\n%w", t.sql, kept[at].Equal(t.last, false))})
 		} else if err := reusing[i].Equal(t.last, rig.IsOrdered(t.sql)); err != nil {
 			o.Failures = append(o.Failures, Failure{c, fmt.Errorf("ad hoc, using views: %s\n%w", t.sql, err)})

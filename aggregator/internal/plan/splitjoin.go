@@ -125,6 +125,9 @@ func (s *splitter) placeOuter(n *Outer, left, right placed) placed {
 	case left.isMixed():
 		spread, whole := left.apart()
 		return united(n.Out, s.placeOuter(n, spread, right), s.placeOuter(n, whole, right))
+	case len(Common(n.LeftKeys, left.nulls)) > 0: // Nothing can match.
+		left.nulls = Merged(left.nulls, Without(right.columns(), left.columns()))
+		return joinTo(&Union{Output: Output{right.columns()}})
 	case right.spread == nil && left.spread == nil:
 		left.isLocal = left.isLocal || right.isLocal
 		return joinTo(right.whole)
@@ -175,5 +178,5 @@ func (s *splitter) placeFromWhole(n *Outer, left, right placed, classes [][]int)
 		nulls = append(nulls, Def{column, null(s.plan.Types[column])})
 	}
 	unmatched := project(filter(mark(isMatched.Index), expr.Predicate(expr.OpNot, isMatched)), nulls)
-	return united(n.Out, matches, placed{whole: unmatched, isLocal: true})
+	return united(n.Out, matches, placed{whole: unmatched, isLocal: true, nulls: Merged(left.nulls, right.columns())})
 }

@@ -28,6 +28,8 @@ type placed struct {
 	// whole, unless nil, is run once. isLocal says that only the node can do that.
 	whole   Node
 	isLocal bool
+	// nulls are columns that an outer join has left NULL in all its rows.
+	nulls []int
 	// isUnsteady says that running either again might give other rows.
 	isUnsteady bool
 }
@@ -58,8 +60,8 @@ func (p placed) isMixed() bool { return p.spread != nil && p.whole != nil }
 // apart returns the two kinds of rows that a mixed one has.
 func (p placed) apart() (spread, whole placed) {
 	spread = p
-	spread.whole, spread.isLocal = nil, false
-	return spread, placed{whole: p.whole, isLocal: p.isLocal}
+	spread.whole, spread.isLocal, spread.nulls = nil, false, nil
+	return spread, placed{whole: p.whole, isLocal: p.isLocal, nulls: p.nulls}
 }
 
 // keepsTogether reports whether the rows that agree in some columns are all in one place.
@@ -72,7 +74,7 @@ func (p placed) keepsTogether(columns []int) bool {
 
 // only hides all columns but some. Elsewhere in the tree their numbers may stand for other rows' values.
 func (p placed) only(columns []int) placed {
-	p.keys = maps.Clone(p.keys)
+	p.keys, p.nulls = maps.Clone(p.keys), Common(p.nulls, columns)
 	maps.DeleteFunc(p.keys, func(column int, _ shardKey) bool { return !slices.Contains(columns, column) })
 	return p.each(func(n Node) Node { return hiding(n, columns) })
 }
@@ -180,10 +182,15 @@ func allPartitions(n int) (all []int) {
 	return all
 }
 
-// defining adds the keys that are among some new columns.
+// defining adds the keys and the NULLs that are among some new columns.
 func (s *splitter) defining(p placed, defs []Def) placed {
 	p.keys = maps.Clone(p.keys)
 	for _, def := range defs {
+		if isNullWith(def.Expr, p.nulls) {
+			p.nulls = Merged(p.nulls, []int{def.Column})
+		} else {
+			p.nulls = Without(p.nulls, []int{def.Column})
+		}
 		if key, ok := s.keyOf(def.Expr, p.keys); ok && (def.Expr.Op != expr.OpColumn || frame.ShardsAlike(s.plan.Types[def.Expr.Index], s.plan.Types[def.Column])) {
 			p.keys[def.Column] = key
 		} else {
@@ -218,7 +225,10 @@ func united(columns []int, inputs ...placed) (all placed) {
 	for _, p := range inputs {
 		p = p.only(columns)
 		if all.isUnsteady = all.isUnsteady || p.isUnsteady; p.whole != nil {
-			whole, all.isLocal = append(whole, p.whole), all.isLocal || p.isLocal
+			if whole = append(whole, p.whole); len(whole) == 1 {
+				all.nulls = p.nulls
+			}
+			all.isLocal, all.nulls = all.isLocal || p.isLocal, Common(all.nulls, p.nulls)
 		}
 		if p.spread == nil {
 			continue
