@@ -13,9 +13,9 @@ import (
 
 // probe looks at the source in a snapshot that sees every transaction decoded so far. A commit is sent before it is
 // visible, by a moment, or by as long as a synchronous standby takes.
-func (s *session) probe(ctx context.Context) (p source.Probe, err error) {
+func (s *session) probe(ctx context.Context, withFingerprint bool) (p source.Probe, err error) {
 	err = s.await(ctx, "a commit is not yet visible on the source; a synchronous standby may be slow", func() (string, error) {
-		if p, err = s.catalog.Probe(ctx, s.conn); err != nil {
+		if p, err = s.catalog.Probe(ctx, s.conn, withFingerprint); err != nil {
 			return "", fmt.Errorf("checking the source's catalog: %w", err)
 		}
 		if s.unseen = slices.DeleteFunc(s.unseen, p.Snapshot.Sees); len(s.unseen) > 0 {
@@ -40,7 +40,7 @@ func (s *session) readCatalog(ctx context.Context) (err error) {
 
 // check brings the tables into line with the source's catalog.
 func (s *session) check(ctx context.Context) error {
-	p, err := s.probe(ctx)
+	p, err := s.fingerprint(ctx)
 	if err != nil {
 		return err
 	}

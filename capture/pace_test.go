@@ -6,12 +6,13 @@ import (
 )
 
 func TestMarksAreSpacedOnlyAfterABurst(t *testing.T) {
+	const burst = int(markBurst / longSpacing)
 	var p pace
 	now := time.Now()
 	for range 2 {
-		for i := range markBurst + 3 {
-			wait := max(p.spend(now), 0)
-			if want := time.Duration(min(max(i+1-markBurst, 0), 1)) * markSpacing; wait != want {
+		for i := range burst + 3 {
+			wait := max(p.spend(now, longSpacing), 0)
+			if want := time.Duration(min(max(i+1-burst, 0), 1)) * longSpacing; wait != want {
 				t.Fatalf("after mark %d it waits %v, want %v", i, wait, want)
 			}
 			now = now.Add(wait)

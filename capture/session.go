@@ -58,7 +58,8 @@ type session struct {
 	// begun is where the stream of a new slot has told the time.
 	begun ticket
 	// checked is the snapshot of the last check. The catalog is not behind the transactions that it sees.
-	checked source.Snapshot
+	checked  source.Snapshot
+	shortcut shortcut
 
 	// The tables, by OID. stale says that they have to be reconciled with the catalog, and unfinished
 	// counts those that are not live.
@@ -164,7 +165,7 @@ func (s *session) step(ctx context.Context) error {
 		signal(s.marked)
 		// A strict reader is likely to be back at once, and waits for each of its marks.
 		if mark := vouching[len(vouching)-1].(*frame.Mark); len(mark.Barriers) == 0 {
-			return s.pace.keep(ctx)
+			return s.pace.keep(ctx, s.shortcut.spacing())
 		}
 	}
 	return nil

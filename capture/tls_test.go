@@ -14,7 +14,7 @@ import (
 	"daybreak/internal/testenv"
 )
 
-// A backlog makes reads coalesce, and their deadlines must not break the encrypted connection.
+// A backlog makes reads coalesce, beneath the encryption.
 func TestBacklogOverTLS(t *testing.T) {
 	r := newRigAt(t, testenv.Postgres(t).URL("postgres"), oneTable)
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)

@@ -33,6 +33,7 @@ type Catalog struct {
 	Taken Probe
 
 	watchedRelations, watchedTypes []uint32
+	probeQuery                     string
 }
 
 const databaseQuery = `
@@ -121,7 +122,8 @@ func ReadCatalog(ctx context.Context, conn *pgx.Conn, publication string, select
 		if err := c.readDetails(ctx, conn); err != nil {
 			return err
 		}
-		c.Taken, err = c.Probe(ctx, conn)
+		c.probeQuery = fmt.Sprintf(probeQuery, c.fingerprintSQL())
+		c.Taken, err = c.Probe(ctx, conn, true)
 		return err
 	})
 	if err != nil {

@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"encoding/binary"
+	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -20,39 +21,46 @@ type Probe struct {
 	Time    int64
 }
 
-// Every change to a catalog row gives it a new xmin, while VACUUM and ANALYZE write in place and do not.
-const probeQuery = `
-select pg_current_snapshot()::text, hash_array_extended(array(
-	select xmin from pg_class where oid >= 16384 and relkind in ('r', 'p', 'f', 'v', 'm') and relpersistence <> 't'
-	union all select xmin from pg_namespace where nspname not like 'pg\_%'
-	union all select xmin from pg_attribute where attrelid = any($1) and attnum > 0
-	union all select xmin from pg_index where indrelid = any($1)
-	union all select xmin from pg_constraint where conrelid = any($1) and contype in ('p', 'u', 'f')
-	union all select xmin from pg_description where objoid >= 16384
-	union all select xmin from pg_inherits
-	union all select xmin from pg_rewrite where ev_class = any($1)
-	union all select xmin from pg_type where oid = any($2)
-	union all select xmin from pg_enum where enumtypid = any($2)
-	union all select xmin from pg_publication
-	union all select xmin from pg_publication_rel
-	union all select xmin from pg_auth_members
-), (select (rolsuper::int + 2 * rolbypassrls::int)::int8 from pg_roles where rolname = current_user)),
-(pg_current_wal_flush_lsn() - '0/0')::int8, timestamptz_send(statement_timestamp())`
+const probeQuery = `select pg_current_snapshot()::text, %s, (pg_current_wal_flush_lsn() - '0/0')::int8, timestamptz_send(statement_timestamp())`
 
-// From version 15 a publication can have whole schemas.
-var probeQueryWithSchemas = strings.Replace(probeQuery, "pg_publication_rel", "pg_publication_rel union all select xmin from pg_publication_namespace", 1)
+// fingerprintSQL hashes the xmins of catalog rows. Every change to a row gives it a new one, while VACUUM and ANALYZE
+// write in place and do not. Catalogs with nothing to watch are left out, since opening one costs more than reading it.
+func (c *Catalog) fingerprintSQL() string {
+	rows := []string{
+		"pg_class where oid >= 16384 and relkind in ('r', 'p', 'f', 'v', 'm') and relpersistence <> 't'",
+		`pg_namespace where nspname not like 'pg\_%'`,
+		"pg_attribute where attrelid = any($1) and attnum > 0",
+		"pg_index where indrelid >= 16384 and indrelid = any($1)",
+		"pg_constraint where conrelid >= 16384 and conrelid = any($1) and contype in ('p', 'u', 'f')",
+		"pg_description where objoid >= 16384",
+		"pg_inherits", "pg_publication", "pg_publication_rel", "pg_auth_members",
+	}
+	if c.Version >= 15 {
+		rows = append(rows, "pg_publication_namespace")
+	}
+	if len(c.Views) > 0 {
+		rows = append(rows, "pg_rewrite where ev_class = any($1)")
+	}
+	if len(c.watchedTypes) > 0 {
+		rows = append(rows, "pg_type where oid = any($2)", "pg_enum where enumtypid = any($2)")
+	}
+	return `hash_array_extended(array(select xmin from ` + strings.Join(rows, " union all select xmin from ") + `),
+		(select (rolsuper::int + 2 * rolbypassrls::int + 4 * cardinality($2::oid[]))::int8 from pg_roles where rolname = current_user))`
+}
 
-// Probe tells whether the catalog is still as it was read.
-func (c *Catalog) Probe(ctx context.Context, conn *pgx.Conn) (Probe, error) {
+// Probe takes one. Its fingerprint, if it is asked for, tells whether the catalog is still as it was read.
+func (c *Catalog) Probe(ctx context.Context, conn *pgx.Conn, withFingerprint bool) (Probe, error) {
 	var p Probe
 	var clock []byte
-	query := probeQuery
-	if c.Version >= 15 {
-		query = probeQueryWithSchemas
+	query, args := bareProbeQuery, []any(nil)
+	if withFingerprint {
+		query, args = c.probeQuery, []any{c.watchedRelations, c.watchedTypes}
 	}
-	err := conn.QueryRow(ctx, query, c.watchedRelations, c.watchedTypes).Scan(&p.Snapshot, &p.Fingerprint, &p.Flushed, &clock)
+	err := conn.QueryRow(ctx, query, args...).Scan(&p.Snapshot, &p.Fingerprint, &p.Flushed, &clock)
 	if err == nil {
 		p.Time = int64(binary.BigEndian.Uint64(clock))
 	}
 	return p, err
 }
+
+var bareProbeQuery = fmt.Sprintf(probeQuery, "0::int8")

@@ -32,6 +32,11 @@ func (s *Snapshot) Scan(src any) error {
 	return nil
 }
 
+// EndedSince counts the transactions that have committed or aborted since an earlier snapshot, subtransactions included.
+func (s *Snapshot) EndedSince(earlier *Snapshot) int {
+	return int(s.next-earlier.next) + len(earlier.running) - len(s.running)
+}
+
 // Sees reports whether a top-level transaction that has committed is visible.
 func (s *Snapshot) Sees(xid uint32) bool {
 	return int32(xid-s.next) < 0 && !slices.Contains(s.running, xid)

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"testing"
 
 	"daybreak/internal/sqltype"
@@ -39,6 +40,27 @@ func TestCollationOfLocale(t *testing.T) {
 	} {
 		if got := c.row.collation(); got != c.want {
 			t.Errorf("%v: got %q, want %q", c.row, got, c.want)
+		}
+	}
+}
+
+func TestSnapshotCountsWhatHasEnded(t *testing.T) {
+	for _, c := range []struct {
+		before, after string
+		want          int
+	}{
+		{"10:10:", "10:10:", 0},
+		{"10:10:", "10:13:10,11", 1},
+		{"10:13:10,11", "11:13:11", 1},
+		{"10:13:10,11", "14:16:14", 4},
+		{"4294967295:4294967295:", "4294967300:4294967300:", 5},
+	} {
+		var before, after Snapshot
+		if err := errors.Join(before.Scan(c.before), after.Scan(c.after)); err != nil {
+			t.Fatal(err)
+		}
+		if got := after.EndedSince(&before); got != c.want {
+			t.Errorf("from %s to %s: got %d, want %d", c.before, c.after, got, c.want)
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"sync/atomic"
-	"syscall"
 )
 
 // watchedConn is a connection below TLS.
@@ -32,11 +31,6 @@ func (c *watchedConn) Read(p []byte) (int, error) {
 func (c *watchedConn) Close() error {
 	c.end(nil)
 	return c.Conn.Close()
-}
-
-// SyscallConn implements syscall.Conn.
-func (c *watchedConn) SyscallConn() (syscall.RawConn, error) {
-	return c.Conn.(syscall.Conn).SyscallConn()
 }
 
 // awaited returns the reader for a frontend, whose writer is the connection.

@@ -1,70 +1,54 @@
 package stream
 
 import (
-	"errors"
+	"bufio"
 	"net"
-	"os"
-	"syscall"
 	"time"
 )
 
-// The server sends a packet for each message, and spends much of its time waking the reader for it. While behind,
-// the reader asks to be woken only for lowWater bytes, or after patience.
+// The server sends a packet for each message, which costs it more than decoding does. So while behind, the reader
+// pauses whenever a read brings only a trickle. The kernel then delays its acknowledgements, and the server's messages
+// pile up into full packets. SO_RCVLOWAT would not do: Linux acknowledges at once while it is not met.
 const (
-	lowWater = 256 << 10
-	patience = 20 * time.Millisecond
+	trickle = 8 << 10
+	pause   = 20 * time.Millisecond
 )
 
-// socket is the replication connection below TLS. Only the goroutine that reads it may use its fields.
+// socket is the replication connection below TLS, which would read it a record at a time.
 type socket struct {
 	net.Conn
-	// beforeRead, if set, is called when all that was read before has been used up.
-	beforeRead func() error
-	// behind is set by the reader, and cleared when the server has nothing more to send.
-	behind     bool
-	coalescing bool
+	intake   *intake
+	buffered *bufio.Reader
+}
+
+func newSocket(conn net.Conn) *socket {
+	in := &intake{conn: conn, beforeRead: func() error { return nil }}
+	return &socket{conn, in, bufio.NewReaderSize(in, 256<<10)}
 }
 
 // NetConn returns the layer beneath.
 func (s *socket) NetConn() net.Conn { return s.Conn }
 
-func (s *socket) Read(p []byte) (int, error) {
-	if s.beforeRead == nil {
-		return s.Conn.Read(p)
-	}
-	if err := errors.Join(s.beforeRead(), s.coalesce()); err != nil {
-		return 0, err
-	}
-	n, err := s.Conn.Read(p)
-	if s.coalescing && errors.Is(err, os.ErrDeadlineExceeded) {
-		s.behind = false
-		return s.Read(p)
-	}
-	return n, err
+func (s *socket) Read(p []byte) (int, error) { return s.buffered.Read(p) }
+
+// intake paces the reads from the kernel. Only the goroutine that reads may use its fields.
+type intake struct {
+	conn net.Conn
+	// beforeRead is called when all that was read before has been used up.
+	beforeRead func() error
+	// behind is set by the reader. trickles says that the last read brought little.
+	behind, trickles bool
 }
 
-// coalesce prepares the socket for the next read.
-func (s *socket) coalesce() error {
-	if !s.behind && !s.coalescing || s.LocalAddr().Network() != "tcp" {
-		return nil
+func (in *intake) Read(p []byte) (int, error) {
+	if err := in.beforeRead(); err != nil {
+		return 0, err
 	}
-	threshold, deadline := 1, time.Time{}
-	if s.behind {
-		threshold, deadline = lowWater, time.Now().Add(patience)
+	// A Unix socket has no packets to fill, and holds too little for a pause.
+	if in.behind && in.trickles && in.conn.LocalAddr().Network() == "tcp" {
+		time.Sleep(pause)
 	}
-	if s.behind != s.coalescing {
-		raw, err := s.Conn.(syscall.Conn).SyscallConn()
-		if err != nil {
-			return err
-		}
-		var setErr error
-		err = raw.Control(func(fd uintptr) {
-			setErr = syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVLOWAT, threshold)
-		})
-		if err := errors.Join(err, setErr); err != nil {
-			return err
-		}
-		s.coalescing = s.behind
-	}
-	return s.SetReadDeadline(deadline)
+	n, err := in.conn.Read(p)
+	in.trickles = n < trickle
+	return n, err
 }

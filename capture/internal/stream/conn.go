@@ -30,7 +30,7 @@ func Connect(ctx context.Context, address source.Address) (*Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &socket{Conn: conn}, nil
+		return newSocket(conn), nil
 	}
 	pg, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil {

@@ -50,7 +50,7 @@ func (r Run) Messages() iter.Seq[[]byte] {
 
 // receiver gathers messages into runs.
 type receiver struct {
-	socket *socket
+	intake *intake
 	send   func(Run) error
 	// held has not been sent on. Its first whole bytes end between transactions.
 	held    []byte
@@ -63,7 +63,7 @@ type receiver struct {
 // Receive follows Start, and sends runs until it fails or ctx ends. It never waits for more while it has something.
 func (c *Conn) Receive(ctx context.Context, runs chan<- Run) error {
 	defer context.AfterFunc(ctx, func() { c.socket.Close() })()
-	r := &receiver{socket: c.socket, send: func(run Run) error {
+	r := &receiver{intake: c.socket.intake, send: func(run Run) error {
 		select {
 		case runs <- run:
 			return nil
@@ -71,7 +71,7 @@ func (c *Conn) Receive(ctx context.Context, runs chan<- Run) error {
 			return ctx.Err()
 		}
 	}}
-	c.socket.beforeRead = func() error { return r.handOver(r.whole) }
+	r.intake.beforeRead = func() error { return r.handOver(r.whole) }
 	for {
 		message, err := c.pg.Frontend().Receive()
 		switch message := message.(type) {
@@ -110,7 +110,7 @@ func (r *receiver) take(data []byte) error {
 		if err := r.message.Decode(message); err != nil {
 			return err
 		}
-		r.open, r.socket.behind = true, sent-r.message.Time > behindAfter.Microseconds()
+		r.open, r.intake.behind = true, sent-r.message.Time > behindAfter.Microseconds()
 	case pgoutput.Commit:
 		r.open = false
 	}
@@ -123,7 +123,7 @@ func (r *receiver) take(data []byte) error {
 	case r.whole > 0:
 		return r.handOver(r.whole)
 	default:
-		r.socket.behind = true
+		r.intake.behind = true
 		return r.handOver(len(r.held))
 	}
 }
