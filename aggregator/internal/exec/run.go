@@ -52,6 +52,9 @@ type run struct {
 
 // Run sends the result of a query to emit, whose calls do not overlap.
 func Run(ctx context.Context, p *plan.Plan, in Setting, emit Sink) error {
+	if done, err := readByKey(p, in, emit); done {
+		return err
+	}
 	env := *in.Env
 	env.Scratch, in.Env = new(vec.Scratch), &env
 	if env.CallOut == nil && p.CallsOut() {
