@@ -58,6 +58,9 @@ func churn(ctx context.Context, b *bench) error {
 		return times, nil
 	}
 
+	if err := errors.Join(rig.Exec(ctx, session, catchUp), b.awaitRest(p.Process(rig.Aggregate))); err != nil {
+		return err
+	}
 	resting, err := scanAll()
 	if err != nil {
 		return err

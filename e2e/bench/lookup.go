@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 
@@ -34,18 +35,18 @@ func lookups(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	if err := check(ctx, session, expected...); err != nil {
+	if err := errors.Join(check(ctx, session, expected...), b.awaitRest(p.Process(rig.Run))); err != nil {
 		return err
 	}
 
 	addr, _ := p.Addrs()
 	for _, protocol := range []string{"simple", "prepared"} {
 		for range b.Repeats {
-			ours, err := timeLookups(ctx, rig.URL(addr, rig.Latest), protocol, b.scaled(100_000))
+			ours, err := timeLookups(ctx, rig.URL(addr, rig.Latest), protocol, b.scaled(300_000))
 			if err != nil {
 				return err
 			}
-			theirs, err := timeLookups(ctx, db.url, protocol, b.scaled(100_000))
+			theirs, err := timeLookups(ctx, db.url, protocol, b.scaled(300_000))
 			if err != nil {
 				return err
 			}

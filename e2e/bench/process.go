@@ -70,6 +70,21 @@ func cpuTime(pid int) (time.Duration, error) {
 	return time.Duration(used.Nano()), err
 }
 
+// awaitRest lets a process finish what follows a start, such as its first checkpoint.
+func (b *bench) awaitRest(process *rig.Process) error {
+	// It looks for such work once a second. Figures at the least scales only show that a row runs.
+	period, calm := time.Duration(min(b.Scale*10, 1)*float64(1200*time.Millisecond)), 40*time.Millisecond
+	for giveUp := time.Now().Add(patience); time.Now().Before(giveUp); {
+		before, err := cpuTime(process.Pid())
+		time.Sleep(period)
+		after, failure := cpuTime(process.Pid())
+		if err := errors.Join(err, failure); err != nil || after-before < calm {
+			return err
+		}
+	}
+	return errors.New("daybreak does not come to rest")
+}
+
 // children lists those of a process with one thread, including any that have ended and not been waited for.
 func children(pid int) (pids []int, err error) {
 	list, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", pid))

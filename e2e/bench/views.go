@@ -155,6 +155,9 @@ func (r *recording) play(ctx context.Context, b *bench, e expectation) (time.Dur
 	if arrived() == nil { // This also spares the clock the query's first parse.
 		return 0, errors.New("the aggregator is at the log's end before it has had the changes")
 	}
+	if err := b.awaitRest(p.Process(rig.Aggregate)); err != nil {
+		return 0, err
+	}
 	if err := whileSuspended(p.Process(rig.Aggregate), func() error { return write(r.changes) }); err != nil {
 		return 0, err
 	}
