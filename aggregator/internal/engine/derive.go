@@ -32,9 +32,10 @@ func (e *Engine) inherit(ctx context.Context, shape *frame.Table, c *changelog.C
 	}
 	for _, changes := range c.Changes {
 		if changes.Table == from.Table {
-			e.applyChanges(changes, c.Mark)
+			e.queue(changes)
 		}
 	}
+	e.applyQueued()
 	switch old, t := e.tables[from.Table], e.tables[shape.ID]; {
 	case old.broken != nil:
 		e.tables[shape.ID] = brokenTable(shape, old.broken)

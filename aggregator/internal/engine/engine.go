@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"maps"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,7 +23,6 @@ import (
 	"daybreak/aggregator/internal/store"
 	"daybreak/changelog"
 	"daybreak/internal/frame"
-	"daybreak/internal/sqlstate"
 )
 
 // Engine holds the tables and views of one log.
@@ -58,8 +56,8 @@ type Engine struct {
 
 	// The rest is the writer's.
 	tables map[frame.TableID]*table
-	// changed lists the tables that the step has touched.
-	changed []*table
+	// changed lists the tables that the step has touched, and queued those that have changes still to apply.
+	changed, queued []*table
 	// source is made from vouched, the log's catalog.
 	source  *catalog.Catalog
 	vouched *frame.Catalog
@@ -79,6 +77,7 @@ type table struct {
 	*store.Table
 	shape     *frame.Table
 	isChanged bool
+	queue     []*frame.Changes
 	// ancestor is the copy that it stems from, or 0 if it is one.
 	ancestor frame.TableID
 	// hasGrown says that it has taken rows since it was last measured.
@@ -87,8 +86,8 @@ type table struct {
 	isNamed bool
 	// isStandIn says that its rows are still in the checkpoint.
 	isStandIn bool
-	// broken is why the table no longer follows the source.
-	broken error
+	// broken is why the table no longer follows the source, and diverged why it is about to.
+	broken, diverged error
 }
 
 // waitingEvents bounds the memory of events that are decoded and not yet applied, and so the size of a step.
@@ -209,22 +208,12 @@ func (e *Engine) step(ctx context.Context, first changelog.Event, events <-chan 
 	}
 }
 
-// advance takes the changes so far through the views.
-func (e *Engine) advance(ctx context.Context) {
-	for _, t := range e.changed {
-		t.Commit()
-	}
-	e.views.step(ctx)
-	for _, t := range e.changed {
-		t.Settle()
-		t.isChanged = false
-	}
-	e.views.settle()
-	e.changed = slices.Delete(e.changed, 0, len(e.changed))
-}
-
 // apply reports whether the event calls for a new state.
 func (e *Engine) apply(ctx context.Context, event changelog.Event) bool {
+	// Only the changes of plain commits are left to pile up.
+	if c, ok := event.(*changelog.Commit); !ok || c.Catalog != nil || len(c.Dropped) > 0 {
+		e.applyQueued()
+	}
 	switch event := event.(type) {
 	case *frame.Table:
 		if event.Names.Match(e.sinkOnly.tables...) {
@@ -258,14 +247,6 @@ func (e *Engine) apply(ctx context.Context, event changelog.Event) bool {
 	return false
 }
 
-func (e *Engine) touch(id frame.TableID) *table {
-	t := e.tables[id]
-	if !t.isChanged {
-		t.isChanged, e.changed = true, append(e.changed, t)
-	}
-	return t
-}
-
 func (e *Engine) commit(ctx context.Context, c *changelog.Commit) {
 	e.heard.Store(time.Now().Unix())
 	if c.Catalog != nil {
@@ -276,28 +257,12 @@ func (e *Engine) commit(ctx context.Context, c *changelog.Commit) {
 		e.fail(id, errTransactionTooLarge)
 	}
 	for _, changes := range c.Changes {
-		e.applyChanges(changes, c.Mark)
+		e.queue(changes)
 		e.activity.changes.Add(int64(len(changes.Ops)))
 	}
 	e.next.mark, e.next.offset, e.next.position = c.Mark, c.Offset, c.Position
 	e.caughtUp = e.caughtUp || e.mayBeAwaited(c.Mark)
 	e.next.answered = max(e.next.answered, e.barriers.answeredBy(c.Mark))
-}
-
-func (e *Engine) applyChanges(changes *frame.Changes, mark frame.Mark) {
-	// The changes of a table that was just replaced by a new copy may not even fit it.
-	if t := e.tables[changes.Table]; t == nil || t.broken != nil {
-		return
-	}
-	t := e.touch(changes.Table)
-	if e.caughtUp && e.history.span > 0 {
-		t.Remember()
-	}
-	if err := t.Apply(changes); err != nil {
-		e.fail(changes.Table, sqlstate.ObjectNotInPrerequisiteState.Errorf("it has diverged from the source, and is being copied again: at %s, %v", mark.LSN, err))
-	} else {
-		e.grew(t, changes.Rows)
-	}
 }
 
 // adopt switches to a new catalog of the source, and drops the tables that it no longer refers to.

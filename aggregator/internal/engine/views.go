@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"daybreak/aggregator/internal/exec"
 	"daybreak/internal/frame"
 	"daybreak/internal/pattern"
 )
@@ -204,9 +203,6 @@ func (vs *views) forget(in *instance) {
 	}
 }
 
-// sharedWork is the number of changed rows from which waking other cores pays.
-const sharedWork = 256
-
 // step advances the views whose inputs have changed, level by level.
 func (vs *views) step(ctx context.Context) {
 	now := vs.now()
@@ -221,20 +217,7 @@ func (vs *views) step(ctx context.Context) {
 			}
 		}
 		due, wait := stepOutside(ctx, vs.stepped[first:], now)
-		if rows < sharedWork {
-			for _, in := range due {
-				in.live.Step(ctx, now)
-			}
-			wait()
-			continue
-		}
-		// The only error is the end of ctx, after which nothing is published.
-		_ = exec.Spread(ctx, len(due), func() func(int) error {
-			return func(i int) error {
-				due[i].live.Step(ctx, now)
-				return nil
-			}
-		})
+		share(due, rows >= sharedViewWork, func(in *instance) { in.live.Step(ctx, now) })
 		wait()
 	}
 }

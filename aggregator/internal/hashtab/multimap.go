@@ -35,7 +35,9 @@ func (m *Multimap) link(row int32) *link {
 		m.pages = append(m.pages, make([]*[pageRows]link, page+1-len(m.pages))...)
 	}
 	if m.pages[page] == nil {
-		m.pages[page] = new([pageRows]link)
+		links := new([pageRows]link)
+		Claim(links[:])
+		m.pages[page] = links
 	}
 	return &m.pages[page][row%pageRows]
 }
@@ -56,6 +58,15 @@ func (m *Multimap) Reserve(n int, readers sync.Locker) {
 
 // Expect prepares for work on these hashes.
 func (m *Multimap) Expect(hashes []uint64) { runtime.KeepAlive(m.warm(hashes)) }
+
+// ExpectRows prepares for the removal of these rows.
+func (m *Multimap) ExpectRows(rows []int32) {
+	var touched int32
+	for _, row := range rows {
+		touched += m.next(m.next(row))
+	}
+	runtime.KeepAlive(touched)
+}
 
 // Add puts a row first among those with its hash.
 func (m *Multimap) Add(hash uint64, row int32) {
@@ -93,11 +104,12 @@ func (m *Multimap) Remove(hash uint64, row int32) {
 func (m *Multimap) Demote(hash uint64, row int32) {
 	if m.next(row) != row {
 		m.Remove(hash, row)
-		m.putBefore(m.head(hash), row)
+		m.putBefore(m.First(hash), row)
 	}
 }
 
-func (m *Multimap) head(hash uint64) int32 {
+// First returns the first of Rows, or a negative number.
+func (m *Multimap) First(hash uint64) int32 {
 	if m.used == 0 {
 		return none
 	}
@@ -108,7 +120,7 @@ func (m *Multimap) head(hash uint64) int32 {
 // Rows yields the rows that may have this hash.
 func (m *Multimap) Rows(hash uint64) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
-		head := m.head(hash)
+		head := m.First(hash)
 		for row := head; row != none && yield(row); {
 			if row = m.next(row); row == head {
 				return

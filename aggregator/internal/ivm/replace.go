@@ -11,7 +11,7 @@ import (
 // replace emits the changes that turn some rows into others, in the given columns.
 func replace(old, fresh *vec.Batch, columns []int, emit emitter) {
 	oldColumns, freshColumns := old.Pick(nil, columns), fresh.Pick(nil, columns)
-	var unmatched hashtab.Multimap
+	unmatched := hashtab.NewMultimap(old.Len)
 	for i, hash := range vec.Hash(nil, oldColumns, old.Len) {
 		unmatched.Add(hash, int32(i))
 	}

@@ -89,8 +89,7 @@ func (v *View) Pending(now int64) (rows int) {
 
 func (v *View) changedRows(tables []frame.TableID) (rows int) {
 	for _, id := range tables {
-		d := v.tables(id).Delta()
-		rows += len(d.Inserted) + len(d.Deleted)
+		rows += v.tables(id).Delta().Len()
 	}
 	return rows
 }

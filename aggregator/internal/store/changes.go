@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 
 	"daybreak/internal/frame"
@@ -23,13 +24,41 @@ func (t *Table) Apply(c *frame.Changes) error {
 		t.makeRoom()
 		end := runEnd(c, start, min(len(c.Ops), start+latchRows, start+chunkRows-t.tail.rows.Len))
 		identity.rows.Reserve(end-start, &identity.latch)
-		identity.rows.Expect(hashes[start:end])
+		t.expect(c.Ops[start:end], hashes[start:end])
 		if err := t.applyRun(c, hashes, start, end); err != nil {
 			return err
 		}
 		start = end
 	}
 	return nil
+}
+
+// expect reads what some changes are about to, in loops short enough for the processor to wait for many rows at once.
+func (t *Table) expect(ops []frame.Op, hashes []uint64) {
+	identity, rows := t.indexes[0], t.expected[:0]
+	identity.rows.Expect(hashes)
+	for i, op := range ops {
+		if op == frame.Insert {
+			continue
+		}
+		if row := identity.rows.First(hashes[i]); row >= 0 && int(row>>chunkBits) != t.tail.slot {
+			rows = append(rows, row)
+		}
+	}
+	identity.rows.ExpectRows(rows)
+	var touched int64
+	for _, row := range rows {
+		slot, offset := locate(row)
+		c := t.sealed[slot]
+		touched += int64(c.deletions.touch(offset))
+		for _, column := range identity.Columns[:min(len(identity.Columns), 4)] {
+			if packed := c.columns[column].packed; packed != nil {
+				touched += packed.at(offset)
+			}
+		}
+	}
+	t.expected = rows
+	runtime.KeepAlive(touched)
 }
 
 // latchRows bounds how long a look-up can find the index latched.
@@ -125,8 +154,13 @@ func (t *Table) identifies(i int, row RowID) bool {
 	if len(t.key) > 0 {
 		same = vec.Equal
 	}
+	slot, offset := locate(row)
 	for k, column := range t.indexes[0].Columns {
-		if v, at := t.value(row, column); !same(v, at, t.keys[k], i) {
+		if c := t.sealed[slot]; c != nil && c.columns[column].packed != nil && vec.ArePlain(&c.columns[column].Vector, t.keys[k]) {
+			if c.columns[column].packed.at(offset) != t.keys[k].Ints[i] {
+				return false
+			}
+		} else if v, at := t.value(row, column); !same(v, at, t.keys[k], i) {
 			return false
 		}
 	}
@@ -161,7 +195,7 @@ func (t *Table) delete(hash uint64, row RowID) {
 	if identity := &t.indexes[0].rows; t.current.Has(row) {
 		// It stays in the index until Settle, out of the way of the search for its duplicates.
 		identity.Demote(hash, row)
-		t.delta.Deleted = append(t.delta.Deleted, row)
+		t.delta.Deleted, t.taken = append(t.delta.Deleted, row), append(t.taken, hash)
 	} else {
 		identity.Remove(hash, row)
 	}

@@ -9,6 +9,7 @@ import (
 	"math/bits"
 	"sync/atomic"
 
+	"daybreak/aggregator/internal/hashtab"
 	"daybreak/internal/sqltype"
 )
 
@@ -68,6 +69,7 @@ func (d *deletions) add(offset int, version uint64) {
 	page := d.pages[offset/stampsPerPage].Load()
 	if page == nil {
 		page = new(deletionPage)
+		hashtab.Claim(page.stamps[:])
 		d.pages[offset/stampsPerPage].Store(page)
 	}
 	if d.latest.Load() != version {
@@ -82,7 +84,16 @@ func (d *deletions) add(offset int, version uint64) {
 func (d *deletions) has(offset int, version uint64) bool {
 	page := d.pages[offset/stampsPerPage].Load()
 	offset %= stampsPerPage
-	return page != nil && page.bits[offset/64].Load()&(1<<(offset%64)) != 0 && page.stamps[offset] <= version
+	return page != nil && page.bits[offset/64].Load()&(1<<(offset%64)) != 0 && (d.latest.Load() <= version || page.stamps[offset] <= version)
+}
+
+// touch reads the memory that deleting a row writes.
+func (d *deletions) touch(offset int) uint64 {
+	page := d.pages[offset/stampsPerPage].Load()
+	if offset %= stampsPerPage; page == nil {
+		return 0
+	}
+	return page.bits[offset/64].Load() + page.stamps[offset]
 }
 
 // hide deselects the rows that are deleted as of a version.

@@ -36,10 +36,18 @@ func (x *Index) add(hashes []uint64, rows []RowID) {
 
 func (x *Index) remove(hashes []uint64, rows []RowID) {
 	x.rows.Expect(hashes)
+	x.rows.ExpectRows(rows)
 	x.latch.Lock()
 	defer x.latch.Unlock()
 	for i, row := range rows {
 		x.rows.Remove(hashes[i], row)
+	}
+}
+
+func (x *Index) removeAll(hashes []uint64, rows []RowID) {
+	for start := 0; start < len(rows); start += latchRows {
+		end := min(start+latchRows, len(rows))
+		x.remove(hashes[start:end], rows[start:end])
 	}
 }
 

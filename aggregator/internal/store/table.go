@@ -40,10 +40,14 @@ type Table struct {
 	// applied, unless nil, is told of each change that Apply has made, and of the row that it removed.
 	applied func(change int, old RowID)
 
-	keys    []*vec.Vector
-	hashes  []uint64
-	added   []int32
-	scratch vec.Vector
+	// taken has the hashes of the step's deleted rows, unless a truncation or a compaction has deleted some.
+	taken []uint64
+
+	keys     []*vec.Vector
+	hashes   []uint64
+	added    []int32
+	expected []RowID
+	scratch  vec.Vector
 }
 
 // tail is the chunk being filled.
@@ -57,11 +61,26 @@ type tail struct {
 	published bool
 }
 
+// successor returns buffers for the next chunk. After a full one they start full size, which spares copying them.
+func (t *tail) successor(types []sqltype.Type) *vec.Batch {
+	next := vec.NewBatch(types...)
+	if t.rows != nil && t.rows.Len == chunkRows && t.deletions.count < chunkRows/2 {
+		for i, v := range next.Cols {
+			v.Reserve(chunkRows + 1)
+			v.Data = make([]byte, 0, len(t.rows.Cols[i].Data)/16*17)
+		}
+	}
+	return next
+}
+
 // Delta is what a step did. A row that it both inserted and deleted is in neither list.
 type Delta struct {
 	Before, After     *Snapshot
 	Inserted, Deleted []RowID
 }
+
+// Len counts the rows that came or went.
+func (d *Delta) Len() int { return len(d.Inserted) + len(d.Deleted) }
 
 // firstVersion is that of a new table, and of the deletions that it starts with.
 const firstVersion = 1
@@ -175,7 +194,7 @@ func (t *Table) startTail() {
 	}
 	rows := t.tail.rows
 	if rows == nil || t.tail.published {
-		rows = vec.NewBatch(t.types...)
+		rows = t.tail.successor(t.types)
 	}
 	rows.Reset()
 	t.tail = tail{slot: slot, rows: rows, deletions: new(deletions), latest: new(atomic.Pointer[chunk])}
@@ -203,13 +222,13 @@ func (t *Table) snapshot(rows int, shared *sample) *Snapshot {
 // Commit makes the changes so far a new version.
 func (t *Table) Commit() {
 	d, before := &t.delta, t.current
-	if len(d.Inserted)+len(d.Deleted) == 0 && !t.restructured {
+	if d.Len() == 0 && !t.restructured {
 		return
 	}
 	t.restructured = false
 	d.Inserted = slices.DeleteFunc(d.Inserted, t.isDeleted)
 	shared := before.sample
-	if t.unsampled += len(d.Inserted) + len(d.Deleted); t.unsampled > before.Rows/4 {
+	if t.unsampled += d.Len(); t.unsampled > before.Rows/4 {
 		shared = nil
 	}
 	t.current = t.snapshot(before.Rows+len(d.Inserted)-len(d.Deleted), shared)
@@ -234,9 +253,23 @@ func (t *Table) unindex() {
 	if d.Before != d.After {
 		d.Before.future.deleted = d.Deleted
 		d.Before.future.next.Store(d.After.future)
-		for _, x := range t.indexes {
+		indexes := t.indexes
+		if len(t.taken) == len(d.Deleted) {
+			indexes[0].removeAll(t.taken, d.Deleted)
+			indexes = indexes[1:]
+		}
+		for _, x := range indexes {
 			x.update(d.Before, d.Deleted, (*Index).remove)
 		}
 	}
-	*d = Delta{Before: t.current, After: t.current}
+	t.taken = emptied(t.taken)
+	*d = Delta{Before: t.current, After: t.current, Inserted: emptied(d.Inserted)}
+}
+
+// emptied keeps a step's buffer for the next, unless the step was large.
+func emptied[T any](buffer []T) []T {
+	if cap(buffer) > vec.BatchSize {
+		return nil
+	}
+	return buffer[:0]
 }
