@@ -56,7 +56,9 @@ func isManifest(name string) bool {
 type manifest struct {
 	Position *changelog.Position
 	// Tables leaves out those of Position whose rows the aggregator lacked.
-	Tables      map[frame.TableID][]chunk
+	Tables map[frame.TableID][]chunk
+	// Rows lets an index be given its size before the chunks arrive.
+	Rows        map[frame.TableID]int
 	Definitions definitions `json:",omitzero"`
 }
 

@@ -208,6 +208,20 @@ func TestChunksAreWrittenOnce(t *testing.T) {
 	}
 }
 
+func TestRestartsLeaveNoSmallChunks(t *testing.T) {
+	s := newScene(t)
+	for _, inserts := range []int{10, 10, 0, 0, 10, 0, 10} {
+		if inserts > 0 {
+			s.change(inserts, 1)
+		}
+		before := len(s.files(chunkPrefix))
+		must(t, s.save(s.table.Snapshot()))
+		if s.table = s.restores(s.lsn, s.table.Snapshot()); len(s.table.Snapshot().Pieces()) != 1 || inserts == 0 && len(s.files(chunkPrefix)) != before {
+			t.Fatalf("after checkpoint %v the table has %d chunks, and there are %q", s.lsn, len(s.table.Snapshot().Pieces()), s.files(chunkPrefix))
+		}
+	}
+}
+
 func TestDamageFallsBackAndIsNotInherited(t *testing.T) {
 	for _, prefix := range []string{manifestPrefix, chunkPrefix} {
 		for name, damage := range map[string]func([]byte) []byte{
@@ -276,7 +290,7 @@ func FuzzDecode(f *testing.F) {
 			Archive{}.opened("", m).fitting(m.Position.Tables, 1)
 		}
 		if piece, err := (chunk{Deleted: deleted, Open: isOpen}).piece(shape.Types(), data); err == nil {
-			s := store.Restore(shape.Types(), shape.Key, []store.Piece{piece}).Snapshot()
+			s := store.Restore(shape.Types(), shape.Key, 1, 0, slices.All([]store.Piece{piece})).Snapshot()
 			if rows := contents(s); len(rows) != s.Rows {
 				t.Errorf("%d rows were read, of %d", len(rows), s.Rows)
 			}

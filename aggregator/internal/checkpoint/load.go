@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"daybreak/aggregator/internal/store"
 	"daybreak/changelog"
 	"daybreak/internal/frame"
+	"daybreak/internal/sqltype"
 )
 
 // readers is how many chunks are read at a time. One connection to a cloud's store brings well under 100 MB/s.
@@ -63,50 +63,57 @@ func (c *Checkpoint) LoadTables(ctx context.Context, tables []*frame.Table, room
 		loaded.Unfit = append(loaded.Unfit, t.ID)
 	}
 	var mu sync.Mutex
+	fetching, reading := errgroup.WithContext(ctx)
+	fetching.SetLimit(readers)
 	var indexing sync.WaitGroup
-	group, reading := errgroup.WithContext(ctx)
-	group.SetLimit(readers)
-	// A table's index takes one core, so the largest is read first, and the others while that is built.
+	// A table's index takes one core, so the largest is begun first.
 	for _, t := range slices.Backward(fitting) {
 		chunks, types := c.manifest.Tables[t.ID], t.Types()
-		pieces := make([]store.Piece, len(chunks))
-		restore := func() {
-			table := store.Restore(types, t.Key, pieces)
+		// Each chunk sends its number, whether or not it could be read.
+		pieces, arrived := make([]*store.Piece, len(chunks)), make(chan int, len(chunks))
+		indexing.Go(func() {
+			table := store.Restore(types, t.Key, len(chunks), max(c.manifest.Rows[t.ID], 0), func(yield func(int, store.Piece) bool) {
+				for range chunks {
+					if i := <-arrived; pieces[i] == nil || !yield(i, *pieces[i]) {
+						return
+					}
+				}
+			})
 			mu.Lock()
 			defer mu.Unlock()
 			loaded.Tables[t.ID] = table
-			for i, piece := range pieces {
-				loaded.saved[piece.ID()] = chunk{Object: chunks[i].Object, Size: chunks[i].Size}
-			}
-		}
-		if len(chunks) == 0 {
-			restore()
-		}
-		var read atomic.Int64
+		})
 		for i, chunk := range chunks {
-			group.Go(func() error {
-				if err := reading.Err(); err != nil {
-					return err
-				}
-				payload, err := c.archive.get(reading, chunk.Object)
-				if err == nil {
-					pieces[i], err = chunk.piece(types, payload)
-				}
+			fetching.Go(func() error {
+				defer func() { arrived <- i }()
+				piece, err := c.readPiece(reading, types, chunk)
 				if err != nil {
 					return chunkError{chunk.Object, err}
 				}
-				if read.Add(1) == int64(len(chunks)) {
-					indexing.Go(restore)
-				}
+				mu.Lock()
+				defer mu.Unlock()
+				chunk.Deleted = nil
+				pieces[i], loaded.saved[piece.ID()] = &piece, chunk
 				return nil
 			})
 		}
 	}
-	err := group.Wait()
+	err := fetching.Wait()
 	if indexing.Wait(); err != nil {
 		return nil, err
 	}
 	return loaded, nil
+}
+
+func (c *Checkpoint) readPiece(ctx context.Context, types []sqltype.Type, chunk chunk) (store.Piece, error) {
+	if err := ctx.Err(); err != nil {
+		return store.Piece{}, err
+	}
+	payload, err := c.archive.get(ctx, chunk.Object)
+	if err != nil {
+		return store.Piece{}, err
+	}
+	return chunk.piece(types, payload)
 }
 
 // fitting returns as many saved tables as there is room for, from the smallest up, and the others.

@@ -115,7 +115,7 @@ type draft struct {
 }
 
 func (a Archive) newDraft(number uint64, at *changelog.Position, from parent) *draft {
-	d := &draft{parent: from, archive: a, id: newSaveID(number), manifest: &manifest{Position: at, Tables: map[frame.TableID][]chunk{}}}
+	d := &draft{parent: from, archive: a, id: newSaveID(number), manifest: &manifest{Position: at, Tables: map[frame.TableID][]chunk{}, Rows: map[frame.TableID]int{}}}
 	d.name = manifestPrefix + d.id
 	return d
 }
@@ -165,11 +165,11 @@ func (d *draft) writeChunks(ctx context.Context, tables map[frame.TableID]*store
 	ids := map[store.PieceID]*chunk{}
 	for id, snapshot := range tables {
 		pieces := snapshot.Pieces()
-		d.manifest.Tables[id] = make([]chunk, len(pieces))
+		d.manifest.Tables[id], d.manifest.Rows[id] = make([]chunk, len(pieces)), snapshot.Rows
 		for i, piece := range pieces {
 			c := &d.manifest.Tables[id][i]
 			*c, ids[piece.ID()] = d.chunks[piece.ID()], c
-			if c.Deleted, c.Open = piece.Deleted(), piece.IsOpen; c.Object != "" || writing.Err() != nil {
+			if c.Deleted, c.Open = piece.Deleted(), c.Open || piece.IsOpen; c.Object != "" || writing.Err() != nil {
 				continue
 			}
 			c.Object = d.newChunk()
@@ -186,7 +186,7 @@ func (d *draft) writeChunks(ctx context.Context, tables map[frame.TableID]*store
 	}
 	d.chunks = make(map[store.PieceID]chunk, len(ids))
 	for id, c := range ids {
-		d.chunks[id] = chunk{Object: c.Object, Size: c.Size}
+		d.chunks[id] = chunk{Object: c.Object, Size: c.Size, Open: c.Open}
 	}
 	return d.archive.objects.Sync()
 }

@@ -40,6 +40,8 @@ type chunk struct {
 	rows      int
 	columns   []column
 	deletions *deletions
+	// wasTail says that it was saved before it was full. Its rows move to the new tail at the table's first change.
+	wasTail bool
 }
 
 func (c *chunk) size() (bytes int) {

@@ -14,7 +14,7 @@ func (t *Table) compact() bool {
 		slot := t.sparse[len(t.sparse)-1]
 		t.sparse = t.sparse[:len(t.sparse)-1]
 		c := t.current.chunk(slot)
-		if c == nil || !isSparse(c.deletions.count, c.rows) {
+		if c == nil || !isSparse(c.deletions.count, c.rows) && !c.wasTail {
 			continue
 		}
 		if slot == t.tail.slot {

@@ -63,15 +63,18 @@ func (x *Index) update(s *Snapshot, rows []RowID, change func(*Index, []uint64, 
 }
 
 // fill adds all the rows of a snapshot.
-func (x *Index) fill(s *Snapshot) {
+func (x *Index) fill(s *Snapshot) { s.each(x.filler()) }
+
+// filler returns what adds a scanner's batch.
+func (x *Index) filler() func(*Scanner, []RowID) {
 	keys := make([]*vec.Vector, len(x.Columns))
-	s.each(func(scanner *Scanner, rows []RowID) {
+	return func(scanner *Scanner, rows []RowID) {
 		for i, column := range x.Columns {
 			keys[i] = scanner.Read(column)
 		}
 		x.hashes = vec.Hash(x.hashes, keys, len(rows))
 		x.add(x.hashes, rows)
-	})
+	}
 }
 
 // Acquire returns an index on these columns, building it if there is none. It must not be called within a step,

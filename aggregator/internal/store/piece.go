@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"iter"
 	"math/bits"
 	"weak"
 
@@ -79,21 +80,25 @@ func (t *Table) open(rows int) {
 	identity.fill(t.current)
 }
 
-// Restore returns a table of the pieces that ReadPiece gave, and builds its index.
-func Restore(types []sqltype.Type, key []int, pieces []Piece) *Table {
+// Restore returns a table of so many pieces from ReadPiece, with about so many rows. They may arrive in any order, each
+// with its number, and the index is built as they do.
+func Restore(types []sqltype.Type, key []int, count, expectedRows int, pieces iter.Seq2[int, Piece]) *Table {
 	t, rows := NewTable(types, key), 0
-	for _, p := range pieces {
-		t.sealed, rows = append(t.sealed, p.chunk), rows+p.chunk.rows-p.chunk.deletions.count
-	}
-	t.open(rows)
-
-	// What was the tail is filled further, or each restart would leave a small chunk behind.
+	t.sealed = append(t.sealed, make([]*chunk, count)...)
+	identity := t.indexes[0]
+	identity.rows.Reserve(min(expectedRows, count*chunkRows), &identity.latch)
+	// The scanner's snapshot shares the slots, and so sees them fill.
+	scanner, fill := NewScanner(t.snapshot(0, t.current.sample), nil), identity.filler()
 	for i, p := range pieces {
-		if p.IsOpen {
-			t.evacuate(1 + i) // The new tail has slot 0.
-			t.Commit()
-			t.Settle()
+		slot := 1 + i // The new tail has slot 0.
+		t.sealed[slot], rows = p.chunk, rows+p.chunk.rows-p.chunk.deletions.count
+		scanner.eachIn(slot, fill)
+		// What was the tail is filled further, or each restart would leave a small chunk behind.
+		if p.chunk.wasTail = p.IsOpen; p.IsOpen {
+			t.sparse = append(t.sparse, slot)
 		}
 	}
+	t.current = t.snapshot(rows, nil)
+	t.delta = Delta{Before: t.current, After: t.current}
 	return t
 }
