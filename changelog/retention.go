@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"daybreak/internal/frame"
@@ -51,6 +52,14 @@ func findHorizon(ctx context.Context, log Log, chosen choice) (h horizon, err er
 	}
 	return h, err
 }
+
+// HasStart reports whether the log can still be read from offset 0. Retention may reach any partition first.
+func HasStart(ctx context.Context, log Log) (bool, error) {
+	h, err := findHorizon(ctx, log, nil)
+	return h.hasStart(), err
+}
+
+func (h horizon) hasStart() bool { return slices.Max(h) == 0 }
 
 // retains reports whether the log has all that follows a summary.
 func (h horizon) retains(summary *replay) bool {

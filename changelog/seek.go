@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"daybreak/internal/frame"
 	"daybreak/internal/point"
@@ -87,7 +86,7 @@ func Seek(ctx context.Context, log Log, at point.Point) (*Position, error) {
 		}
 		before = start
 	}
-	if slices.Max(h) == 0 {
+	if h.hasStart() {
 		return nil, nil
 	}
 	earliest, err := firstPosition(ctx, log, h, end)

@@ -79,7 +79,23 @@ func (w *Writer) writeSpreads(ctx context.Context, s *scratch, spreads []frame.S
 			return err
 		}
 	}
-	return nil
+	return w.announceIfDue(ctx)
+}
+
+// announceBytes is the most that waits for a mark to be announced, so that readers keep up with a long copy or
+// transaction while there are none.
+const announceBytes = 32 << 20
+
+func (w *Writer) announceIfDue(ctx context.Context) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.failure == nil && w.bytes-w.announcedAt > announceBytes {
+		var body []byte
+		if body, w.failure = w.announce(ctx); w.failure == nil {
+			w.failure = w.append(ctx, &w.partitions[0], frame.KindEntries, body)
+		}
+	}
+	return w.failure
 }
 
 // announce makes the new frames of the other partitions durable, and returns the entry that counts them, if any.
@@ -87,6 +103,7 @@ func (w *Writer) announce(ctx context.Context) ([]byte, error) {
 	if len(w.partitions) == 1 {
 		return nil, nil
 	}
+	w.announcedAt = w.bytes
 	var grown frame.Extents
 	var syncs errgroup.Group
 	for i := 1; i < len(w.partitions); i++ {

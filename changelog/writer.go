@@ -23,8 +23,9 @@ type Writer struct {
 	ledger     *ledger
 	buffer     []byte
 	failure    error
-	// bytes counts those of all partitions. summaryDue is how much is written before the next summary.
-	bytes         uint64
+	// bytes counts those of all partitions, and announcedAt is what it was at the last Extents.
+	bytes, announcedAt uint64
+	// summaryDue is how much is written before the next summary.
 	summaryDue    amount
 	summarized    time.Time
 	summaryPeriod time.Duration

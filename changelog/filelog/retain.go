@@ -98,6 +98,12 @@ func (l *Log) trim(ctx context.Context) error {
 	if err := cmp.Or(err, syscall.Statfs(l.dir, &disk)); err != nil {
 		return err
 	}
+	// Checkpoints are spaced and removed by what partition 0 retains, so however little it has, it keeps pace.
+	if len(segments) > 0 && segments[len(segments)-1].partition > 0 {
+		if err := partitions[0].seal(); err != nil {
+			return err
+		}
+	}
 	limit := cmp.Or(l.size, (size+int64(disk.Bavail*uint64(disk.Bsize)))/2)
 	// An answer that holds a segment back stands for a while, since finding it can take long.
 	isFresh := time.Now().Before(l.askAgain) && len(l.lastNeeded) >= len(partitions)

@@ -10,6 +10,8 @@ import (
 
 	"daybreak/changelog"
 	"daybreak/internal/frame"
+	"daybreak/internal/sqltype"
+	"daybreak/internal/vec"
 )
 
 // writeMarks writes enough marks for a summary to follow them, and some more.
@@ -67,6 +69,32 @@ func TestRetentionLeavesWhatCaptureNeeds(t *testing.T) {
 				t.Fatalf("capture would resume from %+v", last)
 			}
 		})
+	}
+}
+
+func TestSizeBoundsAllPartitionsTogether(t *testing.T) {
+	dir, ctx := t.TempDir(), t.Context()
+	log := mustOpen(t, dir, small)
+	must(t, errors.Join(log.Widen(ctx, 5), log.SetRetention(Retention{Size: 1 << 20})))
+	rows := vec.NewBatch(sqltype.Text.Type())
+	for ; rows.Len < 100; rows.Len++ {
+		rows.Cols[0].AppendString(strings.Repeat("x", 3000+rows.Len))
+	}
+	for lsn := range frame.LSN(10) {
+		w, err := changelog.OpenWriter(ctx, log) // Its first sync writes a summary.
+		must(t, err)
+		table := &frame.Table{ID: w.NewTableID(), Columns: []frame.Column{{Type: sqltype.Text.Type()}}, Shard: frame.Sharding{Partitions: 4}}
+		must(t, w.Write(ctx, table, &frame.CopyRows{Table: table.ID, Rows: rows}, &frame.Mark{LSN: lsn}))
+		log.askAgain = time.Time{}
+		must(t, errors.Join(w.Sync(ctx), log.trim(ctx)))
+	}
+	if _, size, err := listClosed(*log.partitions.Load()); err != nil || size > 1<<20 || size < 1<<19 {
+		t.Errorf("the partitions have %d bytes: %v", size, err)
+	}
+	for i, s := range log.Partitions() {
+		if first, _, err := s.Bounds(ctx); err != nil || first == 0 {
+			t.Errorf("partition %d has its start: %v", i, err)
+		}
 	}
 }
 

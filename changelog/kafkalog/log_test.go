@@ -69,6 +69,19 @@ func TestContract(t *testing.T) {
 	})
 }
 
+func TestOneSyncSendsEveryShard(t *testing.T) {
+	shards := open(t, create(t, 9)).Partitions()[1:]
+	for _, s := range shards {
+		must(t, s.Append(t.Context(), []byte("record")))
+	}
+	must(t, shards[0].Sync(t.Context()))
+	for i, s := range shards {
+		if _, end, err := s.Bounds(t.Context()); err != nil || end != 1 {
+			t.Errorf("partition %d was not in the same request: it ends at %d, %v", i+1, end, err)
+		}
+	}
+}
+
 func TestSecureListeners(t *testing.T) {
 	b := testenv.Kafka(t)
 	login, topic := url.UserPassword(b.User, b.Password).String()+"@", newTopic()

@@ -35,6 +35,7 @@ func Run(t *testing.T, backend Backend) {
 		{"GapIsAnError", 1, gapIsAnError},
 		{"ReadersChoosePartitions", 3, readersChoosePartitions},
 		{"ReaderOfAllPartitionsHasTheSourcesOrder", 1, readerOfAllPartitionsHasTheSourcesOrder},
+		{"LongCopiesArriveBeforeTheirMark", 3, longCopiesArriveBeforeTheirMark},
 		{"ShardsCountOnlyWhatIsMarked", 3, shardsCountOnlyWhatIsMarked},
 		{"RetentionOvertakesOnePartition", 3, retentionOvertakesOnePartition},
 		{"LargeValuesSpanRecords", 1, largeValuesSpanRecords},

@@ -122,6 +122,13 @@ func readerOfAllPartitionsHasTheSourcesOrder(s *scene) {
 	}
 }
 
+func longCopiesArriveBeforeTheirMark(s *scene) {
+	s.write(s.writer(s.open()), sharded(1, 2), &frame.CopyRows{Table: 1, Rows: rows(strings.Repeat("x", 33<<20))})
+	if events, _ := s.catchUp(changelog.Reader{}); len(events) != 2 {
+		s.Fatalf("got %.20q", events)
+	}
+}
+
 func shardsCountOnlyWhatIsMarked(s *scene) {
 	a, b, log := on(1), on(2), s.open()
 	old := s.writer(log)
@@ -182,6 +189,9 @@ func retentionOvertakesOnePartition(s *scene) {
 	}
 	trimmed := s.open()
 	s.fails(positions[2].Check(s.ctx, trimmed), changelog.ErrGone)
+	if hasStart, err := changelog.HasStart(s.ctx, trimmed); hasStart || err != nil {
+		s.Fatalf("the log has its start: %v", err)
+	}
 	s.must(positions[3].Check(s.ctx, trimmed))
 	events, _ := s.catchUp(changelog.Reader{Partitions: []int{2}})
 	s.equal(events[2:], "*changelog.Lost", "commit 6 1["+b+"]", "commit 7 1["+b+"]")

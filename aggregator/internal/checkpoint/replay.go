@@ -28,9 +28,9 @@ type Need struct {
 
 // Base loads a checkpoint, or returns nil if reading is to begin at offset 0. The error may be a *changelog.TooEarly.
 func (a Archive) Base(ctx context.Context, log changelog.Log, need Need, logger *slog.Logger) (*Loaded, error) {
-	first, _, err := log.Partitions()[0].Bounds(ctx)
+	hasStart, err := changelog.HasStart(ctx, log)
 	fromStart := need.Points[0].Kind == point.Start
-	if err != nil || fromStart && first == 0 {
+	if err != nil || fromStart && hasStart {
 		return nil, err
 	}
 	names, err := a.manifests(ctx)
@@ -43,11 +43,11 @@ func (a Archive) Base(ctx context.Context, log changelog.Log, need Need, logger 
 	}
 	// The log's start has every table, and so is better than a checkpoint that lacks one.
 	loaded, err := s.first(ctx, names, true)
-	if loaded == nil && err == nil && first > 0 {
+	if loaded == nil && err == nil && !hasStart {
 		loaded, err = s.first(ctx, names, false)
 	}
 	switch {
-	case loaded != nil || err != nil || first == 0:
+	case loaded != nil || err != nil || hasStart:
 		return loaded, err
 	case s.refusal.Earliest == nil:
 		return nil, fmt.Errorf("the log's start is gone, and %s has no checkpoint to start from: give the aggregator's --checkpoints, or the directory of that name under its --data", a)

@@ -99,7 +99,7 @@ func (e *Engine) loadPatiently(ctx context.Context) (*checkpoint.Loaded, error) 
 		if !errors.Is(away, objectstore.ErrAway) {
 			return loaded, away
 		}
-		if first, _, err := e.log.Partitions()[0].Bounds(ctx); err != nil || first == 0 || time.Since(began) > loadPatience {
+		if hasStart, err := changelog.HasStart(ctx, e.log); err != nil || hasStart || time.Since(began) > loadPatience {
 			e.logger.Warn("starting without a checkpoint", "cause", away)
 			return nil, err
 		}
