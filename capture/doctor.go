@@ -16,6 +16,8 @@ type Examination struct {
 	// Tables counts those that it would follow, and DataBytes estimates their size in the aggregator.
 	Tables    int
 	DataBytes int64
+	// Sharded names those of them that it would spread, each with its column.
+	Sharded []string
 	// Slot is nil if the source could not be examined that far.
 	Slot *Slot
 }
@@ -36,7 +38,9 @@ func Examine(ctx context.Context, config Config, log changelog.Log) (e Examinati
 		var followed []*source.Table
 		for _, def := range s.catalog.Tables {
 			if s.wants(def) {
-				followed = append(followed, def)
+				if followed = append(followed, def); def.ShardColumn() != "" {
+					e.Sharded = append(e.Sharded, def.String()+" by "+def.ShardColumn())
+				}
 				for _, c := range def.Relation().Absent {
 					e.LeftOut = append(e.LeftOut, Lack{def.String() + ": column " + source.Quote(c.Name) + ": " + c.Problem, c.Remedy})
 				}

@@ -154,7 +154,10 @@ func (s *session) describeShards(def *source.Table, r *frame.Relation) {
 				"give all their parents the same column in --shard")
 		}
 	}
-	if first != nil && r.Problem == "" {
-		r.ShardedBy = first.ShardColumn()
+	if first == nil || first.ShardColumn() == "" || r.Problem != "" {
+		return
+	}
+	if r.ShardedBy = first.ShardColumn(); !slices.ContainsFunc(r.Columns, func(c frame.Column) bool { return c.Name == r.ShardedBy }) {
+		*r = r.Unreadable("its partitions or heirs do not agree in the column that it is sharded by", "give the transform rules to "+def.String())
 	}
 }

@@ -49,6 +49,7 @@ transform:
 		p.SinkFlags = []string{"--clickhouse-history=*", "--clickhouse-sort-key=filtered=tenant"}
 		must(t, p.Start(patience(t), rig.Aggregate, rig.Sink))
 		const rules = "--shard renamed=client,hashed=email,filtered=tenant --partitions "
+		command(t, p, "doctor --config "+config+" "+rules+"2", 0, "sharded: public.renamed by client")
 		for _, flags := range []string{rules + "2", rules + "5", ""} {
 			p.Flags = append(strings.Fields(flags), "--config", config)
 			must(t, p.Start(patience(t), rig.Capture))

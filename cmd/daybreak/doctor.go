@@ -59,6 +59,9 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 	if faults += len(found.Lacks); len(found.Lacks) == 0 {
 		fmt.Println("source: ok; tables to follow:", found.Tables)
 	}
+	for _, table := range found.Sharded {
+		fmt.Println("sharded:", table)
+	}
 	list := func(label string, lacks []capture.Lack) {
 		for _, lack := range lacks {
 			fmt.Printf("%s: %s\n  remedy: %s\n", label, withoutPasswords(lack.Problem), lack.Remedy)
