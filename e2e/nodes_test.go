@@ -93,6 +93,14 @@ func TestPartitionsMove(t *testing.T) {
 		t.Errorf("the second node took %d partitions, or did not hand them back:\n%s", n, second.Output())
 	}
 
+	// A node with another secret would take partitions that nobody could ask it about.
+	stranger := p.Node("a")
+	stranger.Env = []string{"DAYBREAK_CLUSTER_SECRET=" + strings.Repeat("x", 32)}
+	err := stranger.Start(patience(t), rig.Aggregate)
+	if output, succeeded := ended(t, stranger.Process(rig.Aggregate), err); succeeded || !strings.Contains(output, "give the same secret") {
+		t.Errorf("a node with another secret:\n%s", output)
+	}
+
 	// A statement waits for the partitions of a node that has died.
 	third := startNode(t, p, "a")
 	awaitShards(t, first, 4, 2)
@@ -114,7 +122,7 @@ func TestPartitionsMove(t *testing.T) {
 	p.Flags = []string{"--shard", "orders=id", "--partitions", "2"}
 	must(t, p.Start(patience(t), rig.Capture))
 	awaitShards(t, first, 2, 1)
-	_, err := rig.Compare(patience(t), source, daybreak, "select sum(id) from orders", "total")
+	_, err = rig.Compare(patience(t), source, daybreak, "select sum(id) from orders", "total")
 	must(t, err)
 }
 

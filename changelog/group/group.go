@@ -11,6 +11,8 @@ import (
 type Claim struct {
 	// Address is where they reach it.
 	Address string `json:"address"`
+	// Key stands for its secret, and gives nothing away. A group admits no node whose key differs from its members'.
+	Key string `json:"key"`
 	// Partitions is how many it takes the log to have, after partition 0.
 	Partitions int `json:"partitions"`
 	// Serves lists those that it has loaded, whether or not they are still assigned to it.
@@ -21,7 +23,8 @@ type Claim struct {
 
 // Equal reports whether two claims say the same.
 func (c Claim) Equal(other Claim) bool {
-	return c.Address == other.Address && c.Partitions == other.Partitions && c.IsLeaving == other.IsLeaving && slices.Equal(c.Serves, other.Serves)
+	return c.Address == other.Address && c.Key == other.Key && c.Partitions == other.Partitions && c.IsLeaving == other.IsLeaving &&
+		slices.Equal(c.Serves, other.Serves)
 }
 
 // Member is a node in a group. Each partition is assigned to one member of each group.

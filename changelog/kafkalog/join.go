@@ -93,7 +93,7 @@ func (c *cluster) explainRefusal(err error) error {
 	case errors.Is(err, kafka.GroupAuthorizationFailed):
 		err = fmt.Errorf("%w: allow the user Read and Describe on the groups that begin with %s", err, c.groupPrefix())
 	case errors.Is(err, kafka.InconsistentGroupProtocol):
-		err = fmt.Errorf("%w: the consumer group has members of another program, or another version: give another --cluster", err)
+		err = fmt.Errorf("%w: the group's members have another secret, or are not nodes of this version: give the same secret, or another --cluster", err)
 	case errors.Is(err, kafka.InvalidSessionTimeout):
 		err = fmt.Errorf("%w: set the brokers' group.min.session.timeout.ms to %d or less", err, sessionTimeout.Milliseconds())
 	}
@@ -110,8 +110,8 @@ type balancer struct {
 	self group.Member
 }
 
-// ProtocolName has the version of the metadata. Kafka admits no member whose protocol differs from the others'.
-func (*balancer) ProtocolName() string { return "daybreak-1" }
+// ProtocolName has the version of the metadata, and the key. Kafka admits no member whose protocol differs from the others'.
+func (b *balancer) ProtocolName() string { return "daybreak-1-" + b.claim().Key }
 
 func (b *balancer) UserData() ([]byte, error) {
 	b.mu.Lock()

@@ -73,7 +73,10 @@ func (c *client) Ask(ctx context.Context, partition int, request []byte, take fu
 			case r.hasBegun:
 				return Missing(partition, cause)
 			}
-			isPast = isPast && sqlstate.From(cause).Code == sqlstate.SnapshotTooOld
+			code := sqlstate.From(cause).Code
+			if isPast = isPast && code == sqlstate.SnapshotTooOld; code == engine.CatchingUp {
+				overdue = time.After(c.patience + 2*movePoll)
+			}
 		}
 		// Waiting would not bring the state back. If it was lost during a wait, though, the statement is worth sending again.
 		if isPast && hasWaited {

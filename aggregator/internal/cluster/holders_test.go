@@ -17,6 +17,7 @@ func TestHoldersComeBestFirst(t *testing.T) {
 	n.meet([]group.Member{
 		member("a", "a-loading", one, nil), member("a", "a-old", nil, one), member("b", "b-loading", one, nil),
 		member("b", "self", nil, one), member("b", "b-old", nil, one), member("b", "b-idle", nil, nil),
+		{Claim: group.Claim{Address: "stranger", Key: "other", Serves: one}, Group: "c", Assigned: one},
 	})
 	if got, want := n.Holders(1), []string{"b-old", "a-old", "b-loading", "a-loading"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

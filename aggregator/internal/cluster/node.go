@@ -40,6 +40,7 @@ type Node struct {
 	config      Config
 	own         *engine.Engine
 	coordinator group.Coordinator
+	key         string
 	client      *client
 
 	mu sync.Mutex
@@ -60,7 +61,7 @@ type Node struct {
 
 // NewNode makes an engine, which must not be running yet, a node's own.
 func NewNode(own *engine.Engine, coordinator group.Coordinator, config Config) *Node {
-	n := &Node{config: config, own: own, coordinator: coordinator, shards: map[int]*shard{}}
+	n := &Node{config: config, own: own, coordinator: coordinator, key: keyOf(config.TLS), shards: map[int]*shard{}}
 	n.client = newClient(config.TLS, n.answerer, n.Holders)
 	own.JoinCluster(n.placements, n.client)
 	return n
@@ -128,7 +129,7 @@ func (n *Node) count(ctx context.Context) error {
 func (n *Node) claim() group.Claim {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	c := group.Claim{Address: n.config.Address, Partitions: n.partitions, IsLeaving: n.isLeaving}
+	c := group.Claim{Address: n.config.Address, Key: n.key, Partitions: n.partitions, IsLeaving: n.isLeaving}
 	for _, p := range slices.Sorted(maps.Keys(n.shards)) {
 		if n.shards[p].serves() {
 			c.Serves = append(c.Serves, p)
@@ -146,10 +147,12 @@ func (n *Node) assign(partitions []int) {
 	n.assigned, n.hasJoined = partitions, true
 }
 
-// meet takes the members of all groups. One with this node's address is itself, or a forerunner that was killed.
+// meet takes the members of all groups. One with this node's address is itself, or a forerunner that was killed. One
+// with another key is of another cluster.
 func (n *Node) meet(members []group.Member) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	members = slices.DeleteFunc(members, func(m group.Member) bool { return m.Key != n.key })
 	n.others = slices.DeleteFunc(members, func(m group.Member) bool { return m.Address == n.config.Address })
 	switch {
 	case len(members)-len(n.others) < 2:

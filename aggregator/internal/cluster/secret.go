@@ -8,6 +8,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/hex"
 	"fmt"
 	"math/big"
 	"time"
@@ -52,4 +53,10 @@ func Credentials(secret []byte) (*tls.Config, error) {
 		MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key, Leaf: certificate}},
 		RootCAs: trusted, ServerName: peerName, ClientCAs: trusted, ClientAuth: tls.RequireAndVerifyClientCert,
 	}, nil
+}
+
+// keyOf returns a short digest of the public key in some Credentials.
+func keyOf(credentials *tls.Config) string {
+	digest := sha256.Sum256(credentials.Certificates[0].Leaf.RawSubjectPublicKeyInfo)
+	return hex.EncodeToString(digest[:8])
 }

@@ -57,7 +57,7 @@ func (s *State) locateEverywhere(ctx context.Context, p point.Point) (frame.Mark
 
 // answerLocate is a shard's part in that.
 func (e *Engine) answerLocate(ctx context.Context, m Moment, p point.Point, send func(body []byte) error) error {
-	s, err := e.await(ctx, func(s *State) bool { return s.hasReached(m) })
+	s, err := e.reach(ctx, m)
 	if err == nil {
 		s, err = s.remembering(m.Offset, p)
 	}

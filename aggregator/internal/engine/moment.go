@@ -31,9 +31,34 @@ func (s *State) hasReached(m Moment) bool {
 	return s.catalog.Known() && (s.offset > m.Offset || s.offset == m.Offset && s.mark.LSN >= m.LSN) && s.recorded >= m.Revision
 }
 
-// At returns a shard's state at a moment, waiting for it if need be. Another holder may succeed where this one fails.
+// reachPatience is how long a shard that is behind keeps a statement from asking another holder.
+const reachPatience = 2 * time.Second
+
+// CatchingUp is the code of a shard that is behind, and gaining. It is worth asking again for as long as that lasts.
+const CatchingUp sqlstate.Code = "57P03"
+
+// reach returns the newest state, once that is at or after a moment.
+func (e *Engine) reach(ctx context.Context, m Moment) (*State, error) {
+	if s := e.state.Load(); s.hasReached(m) {
+		return s, nil
+	}
+	patient, cancel := context.WithTimeout(ctx, reachPatience)
+	defer cancel()
+	offset, rows := e.state.Load().offset, e.activity.copiedRows.Load()
+	s, err := e.await(patient, func(s *State) bool { return s.hasReached(m) })
+	switch {
+	case err == nil || ctx.Err() != nil || patient.Err() == nil:
+		return s, err
+	case e.state.Load().offset > offset || e.activity.copiedRows.Load() > rows:
+		return nil, CatchingUp.Errorf("it has yet to reach %s", m.LSN)
+	default:
+		return nil, sqlstate.ObjectNotInPrerequisiteState.Errorf("it has not reached %s, and is getting no nearer: it may be cut off from Kafka", m.LSN)
+	}
+}
+
+// At returns a shard's state at a moment. Another holder may succeed where this one fails.
 func (e *Engine) At(ctx context.Context, m Moment) (*State, error) {
-	newest, err := e.await(ctx, func(s *State) bool { return s.hasReached(m) })
+	newest, err := e.reach(ctx, m)
 	if err != nil {
 		return nil, err
 	}

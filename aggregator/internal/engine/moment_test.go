@@ -114,10 +114,17 @@ func (s *nodeScene) history() (states []*State) {
 	return states
 }
 
+// at is At with no end to its patience.
+func (s *nodeScene) at(shard *Engine, state *State) (*State, error) {
+	_, err := shard.await(s.ctx, func(own *State) bool { return own.hasReached(state.Moment()) })
+	s.must(err)
+	return shard.At(s.ctx, state.Moment())
+}
+
 func (s *nodeScene) compare(shard *Engine, states []*State) {
 	s.Helper()
 	for _, state := range states {
-		at, err := shard.At(s.ctx, state.Moment())
+		at, err := s.at(shard, state)
 		s.must(err)
 		if got, want := fmt.Sprint(s.answers(at)), fmt.Sprint(s.answers(state)); got != want || at.Moment() != state.Moment() {
 			s.Errorf("at %+v the node has %s, and the shard at %+v has %s", state.Moment(), want, at.Moment(), got)
@@ -150,7 +157,7 @@ func TestShardKeepsItsViewsRowsForRecentMarks(t *testing.T) {
 	shard := s.newShard()
 	s.run(shard)
 	for _, state := range states {
-		at, err := shard.At(s.ctx, state.Moment())
+		at, err := s.at(shard, state)
 		if s.must(err); len(at.reruns) > 0 {
 			t.Errorf("at %v the view would be run", at.LSN())
 		}
@@ -175,13 +182,34 @@ func TestShardAnswersUnderAnEarlierCatalog(t *testing.T) {
 	s.compare(shard, states)
 }
 
+func TestShardThatIsBehindSaysWhetherItIsGaining(t *testing.T) {
+	s := newNodeScene(t, 0)
+	shard := s.newShard()
+	s.run(shard)
+	s.compare(shard, []*State{s.commit()})
+	future := Moment{Offset: 1 << 40}
+	if _, err := shard.At(s.ctx, future); err == nil || !strings.Contains(err.Error(), "no nearer") {
+		t.Errorf("on a silent log: %v", err)
+	}
+	for refused := make(chan error); ; {
+		go func() {
+			_, err := shard.At(s.ctx, future)
+			refused <- err
+		}()
+		time.Sleep(reachPatience / 10)
+		if s.commit(); sqlstate.From(<-refused).Code == CatchingUp {
+			return
+		}
+	}
+}
+
 // moved returns a shard that is to start from another's last checkpoint.
 func (s *nodeScene) moved() *Engine {
 	before, after := s.newShard(), s.newShard()
 	before.KeepCheckpoints(s.archive)
 	after.KeepCheckpoints(s.archive)
 	stop := s.run(before)
-	_, err := before.At(s.ctx, s.commit().Moment())
+	_, err := s.at(before, s.commit())
 	s.must(err)
 	stop()
 	return after
@@ -194,7 +222,7 @@ func TestShardRefusesAMomentBeforeItsMove(t *testing.T) {
 	awaited := []*State{s.commit(), s.commit()}
 	s.run(shard)
 	s.compare(shard, awaited)
-	if _, err := shard.At(s.ctx, old.Moment()); err == nil || sqlstate.From(err).Code != sqlstate.SnapshotTooOld {
+	if _, err := s.at(shard, old); err == nil || sqlstate.From(err).Code != sqlstate.SnapshotTooOld {
 		t.Errorf("got %v", err)
 	}
 }
@@ -208,7 +236,7 @@ func TestShardOnAFullNodeAsksForNoCopy(t *testing.T) {
 		_, taken := shard.household.besides(shard)
 		shard.memoryLimit = (taken + room) / 7 * 10
 		stop := s.run(shard)
-		at, err := shard.At(s.ctx, s.commit().Moment())
+		at, err := s.at(shard, s.commit())
 		if s.must(err); !errors.Is(at.tables[s.table].err, errNodeFull) || !shard.Condition().IsFull || !strings.Contains(s.answers(at)[0], "does not fit") {
 			t.Errorf("with %d bytes of room: %v, %+v", room, s.answers(at), shard.Condition())
 		}
