@@ -37,12 +37,11 @@ func TestShardedRandomQueries(t *testing.T) {
 		return n.WithRows < n.Empty+n.Errors || n.Changed < n.Queries/3 || n.Queries < n.Refused/2 || n.Unviewed > n.Queries/2
 	}
 	judgeRandomCases(t, max(*cases/3, 1), showsLittle, func(t *testing.T, schema *randomcase.Schema, seed uint64) *randomcase.Judge {
-		p := newPipeline(t)
+		// The table p has no key, so any of its columns will do, NULLs and all.
+		p := newShardedPipeline(t, []string{"large=id,p=id,q=id,r=id", "large=id,q=id", "p=i2", "p=t", "p=price,r=id"}[seed%5], 3)
 		judge, err := randomcase.NewJudge(patience(t), p, connect(t, p.Source), schema)
 		must(t, err)
-		// The table p has no key, so any of its columns will do, NULLs and all.
-		sharding := []string{"large=id,p=id,q=id,r=id", "large=id,q=id", "p=i2", "p=t", "p=price,r=id"}[seed%5]
-		addr, _ := startShards(t, p, sharding)[0].Addrs()
+		addr, _ := startShards(t, p)[0].Addrs()
 		judge.AskNode(connect(t, rig.URL(addr, rig.Latest)))
 		return judge
 	})

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"crypto/rand"
 	"fmt"
 	"maps"
 	"os"
@@ -11,30 +10,15 @@ import (
 
 	"daybreak/e2e/rig"
 	"daybreak/e2e/tpch"
-	"daybreak/internal/testenv"
 )
 
-// startShards starts capture on Kafka with three partitions, and two nodes, which it returns once each serves some.
-func startShards(t *testing.T, p *rig.Pipeline, sharding string) (nodes []*rig.Pipeline) {
+// startShards starts capture, for three partitions, and two nodes. It returns those once each serves some.
+func startShards(t *testing.T, p *rig.Pipeline) []*rig.Pipeline {
 	t.Helper()
-	p.Log = fmt.Sprintf("kafka://%s/e2e-%s", testenv.Kafka(t).Addr, rand.Text())
-	p.Flags = append(p.Flags, "--shard", sharding, "--partitions", "3")
 	must(t, p.Start(patience(t), rig.Capture))
-	for range 2 {
-		node := p.Node("a")
-		t.Cleanup(func() {
-			if must(t, node.Kill()); t.Failed() {
-				t.Logf("a node's output:\n%s", node.Output())
-			}
-		})
-		must(t, node.Start(patience(t), rig.Aggregate))
-		nodes = append(nodes, node)
-	}
+	nodes := []*rig.Pipeline{startNode(t, p, "a"), startNode(t, p, "a")}
 	for _, node := range nodes {
-		conn := connectStrict(t, node)
-		await(t, "the shards", func() bool {
-			return value(t, conn, "select count(*) = 3 and count(distinct node) = 2 and every(state = 'serving') from daybreak.shards") == "t"
-		})
+		awaitShards(t, node, 3, 2)
 	}
 	return nodes
 }
@@ -43,10 +27,10 @@ const needsShuffle = "0A000 this would need a shuffle between shards.*%s.*ClickH
 
 func TestShardedTPCH(t *testing.T) {
 	t.Parallel()
-	p := newPipeline(t)
+	p := newShardedPipeline(t, "orders=o_orderkey,lineitem=l_orderkey", 3)
 	source := connect(t, p.Source)
 	must(t, tpch.Load(patience(t), source, 0.01))
-	nodes := startShards(t, p, "orders=o_orderkey,lineitem=l_orderkey")
+	nodes := startShards(t, p)
 	views := tpch.AllViews()
 	delete(views, 17)
 	followed, err := tpch.Follow(patience(t), source, connectStrict(t, nodes[0]), views, *seed, 2)
@@ -136,10 +120,10 @@ var shuffles = map[string]string{
 
 func TestShardedQueries(t *testing.T) {
 	t.Parallel()
-	p := newPipeline(t)
+	p := newShardedPipeline(t, "trade=account,fee=account", 3)
 	source := connect(t, p.Source)
 	must(t, rig.Exec(patience(t), source, shardedFirm+shardedAggregates))
-	nodes := startShards(t, p, "trade=account,fee=account")
+	nodes := startShards(t, p)
 	on := func(t *testing.T, node int) *viewRig {
 		return &viewRig{T: t, Pipeline: nodes[node], source: source, daybreak: connectStrict(t, nodes[node])}
 	}
@@ -157,9 +141,6 @@ func TestShardedQueries(t *testing.T) {
 		} {
 			r.write(change)
 			r := on(t, round%2)
-			await(t, "the definitions", func() bool {
-				return r.ask("select count(*) from daybreak.views where origin = 'statement'") == fmt.Sprint(len(shardedViews))
-			})
 			for i, query := range shardedViews {
 				if answer := r.equal(query, fmt.Sprint("v", i)); len(answer.Rows) == 0 {
 					t.Errorf("%s shows nothing: %v", query, answer)
@@ -211,7 +192,7 @@ func TestShardedQueries(t *testing.T) {
 			t.Errorf("COPY gave\n%s", &copied)
 		}
 		r.expect("set statement_timeout = 300; select count(*) from trade, generate_series(1, 1000000000) n where n <> id", "57014 .*timeout.*")
-		r.expect("select name, rows from daybreak.tables order by 1", "desk|8 fee| trade|")
+		r.expect("select name, rows, pg_relation_size(name::regclass) > 0 from daybreak.tables order by 1", "desk|8|t fee|| trade||")
 	})
 
 	t.Run("floats are added exactly", func(t *testing.T) {
@@ -243,6 +224,15 @@ func TestShardedQueries(t *testing.T) {
 		}
 		r.write("update fee set due = 0 where account = 20; update trade set amount = 1 where id < 99; refresh materialized view by_account; refresh materialized view with_fees; refresh materialized view named")
 		r.equal("table named", "")
+		// These two have one text and the same parts on the shards, of which the node makes different rows.
+		for _, n := range []string{"1", "2"} {
+			r.define("create materialized view factor as select " + n + " n")
+			r.define("create materialized view times" + n + " as select n * (select max(desk) from fee) from factor")
+			r.define("alter materialized view factor rename to factor" + n)
+		}
+		for range 10 {
+			r.expect("select (table times1), (table times2)", "6|12")
+		}
 		r.expect("table inverse", "22012 .*")
 		r.equal("select account % 2, sum(1 / due) from fee where account % 2 = 1 group by 1", "")
 		r.write("update fee set due = 1 where account = 20")

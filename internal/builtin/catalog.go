@@ -129,7 +129,8 @@ func (r registry) addSizes() {
 		return asking(func(r *row) (vec.Value, error) {
 			oid, err := r.identify(0, sqltype.RegClass)
 			_, _, ok := r.Env.Catalog.Name(sqltype.RegClass, oid)
-			return orNull(intValue(of(r.Env.Catalog.Size(oid))), ok), err
+			n := of(r.Env.Catalog.Size(oid))
+			return orNull(intValue(n), ok && n >= 0), err
 		})
 	}
 	r.add("pg_relation_size|pg_table_size|pg_total_relation_size(regclass) int8", size(func(_, bytes int64) int64 { return bytes }))
@@ -137,7 +138,7 @@ func (r registry) addSizes() {
 	r.add("pg_stat_get_live_tuples(oid) int8", size(func(rows, _ int64) int64 { return rows }))
 	r.add("pg_database_size(name) int8; pg_database_size(oid) int8", asking(func(r *row) (vec.Value, error) {
 		_, bytes := r.Env.Catalog.Size(expr.WholeDatabase)
-		return intValue(bytes), nil
+		return orNull(intValue(bytes), bytes >= 0), nil
 	}))
 	r.add("pg_size_pretty(int8) text", total(func(r *row) vec.Value { return textValue(prettySize(r.int(0))) }))
 }

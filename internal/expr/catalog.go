@@ -15,7 +15,7 @@ type Catalog interface {
 	Fact(fact Fact, oid uint32, column int) (text string, ok bool)
 	// Shorten takes out of an expression the schemas that the search path makes needless.
 	Shorten(expression string) string
-	// Size returns what a relation holds of its own.
+	// Size returns what a relation holds of its own, or -1 for both if that is on the shards of a cluster.
 	Size(oid uint32) (rows, bytes int64)
 	// Ancestors returns a partition or a partitioned table, and then all that it is a partition of.
 	Ancestors(oid uint32) []uint32

@@ -37,5 +37,5 @@ func (l *layout) listObjects(grant catalog.Grant) *pgcatalog.Objects {
 
 // viewer answers a statement's questions about the objects of a state.
 func (s *State) viewer(scope Scope, user string) expr.Catalog {
-	return pgcatalog.NewViewer(sync.OnceValue(s.seenBy(scope.Grant).objects), pgcatalog.Sight{User: user, SearchPath: scope.SearchPath, Table: s.snapshot})
+	return pgcatalog.NewViewer(sync.OnceValue(s.seenBy(scope.Grant).objects), pgcatalog.Sight{User: user, SearchPath: scope.SearchPath, Table: s.snapshot, IsSpread: s.views.isSpread})
 }

@@ -27,6 +27,8 @@ type Sight struct {
 	SearchPath []string
 	// Table returns nil for a table that has no rows in the state.
 	Table func(frame.TableID) *store.Snapshot
+	// IsSpread says that it does not have them all.
+	IsSpread func(frame.TableID) bool
 }
 
 // Viewer implements expr.Catalog for one statement.
@@ -168,6 +170,9 @@ func (v *Viewer) Size(oid uint32) (rows, bytes int64) {
 	for _, r := range relations {
 		if r == nil || len(r.own) == 0 {
 			continue
+		}
+		if v.IsSpread(r.own[0].Table) {
+			return -1, -1
 		}
 		if table := v.Table(r.own[0].Table); table != nil {
 			rows, bytes = rows+int64(table.Rows), bytes+int64(table.Size())

@@ -10,7 +10,7 @@ import (
 // SplitView is a view over sharded tables. Each shard keeps the rows of the parts that are its own to run.
 type SplitView struct {
 	*Division
-	// Kept yields those of all such parts, for one table.
+	// Kept yields those of all such parts, for one table. It lists all the view's Tables, since the view depends on them all.
 	Kept *Plan
 	// Placement is AtShards if that table is a share of the view itself. Otherwise the node merges it from the parts.
 	Placement Placement
@@ -39,16 +39,17 @@ func (p *Plan) SplitView(env *expr.Env, placements Placements) (*SplitView, erro
 	if s.err != nil {
 		return nil, s.err
 	}
-	v.keep(s.plan)
+	v.Kept = copyOf(v.keep(s.plan))
+	v.Kept.Tables = p.Tables
 	return v, nil
 }
 
 // keep puts the shards' parts end to end, each in columns of its own.
-func (v *SplitView) keep(p *Plan) {
+func (v *SplitView) keep(p *Plan) *Plan {
 	parts := slices.DeleteFunc(slices.Clone(v.Parts), func(part *Part) bool { return !part.AtShards })
 	if len(parts) == 1 {
-		v.Kept, v.starts[parts[0]] = parts[0].Plan, 0
-		return
+		v.starts[parts[0]] = 0
+		return parts[0].Plan
 	}
 	all := &Union{}
 	for _, part := range parts {
@@ -69,7 +70,7 @@ func (v *SplitView) keep(p *Plan) {
 		defs[len(defs)-1].Expr = bigint(int64(part.ID))
 		all.Inputs = append(all.Inputs, only(part.Root, defs))
 	}
-	v.Kept = p.rooted(all, all.Out)
+	return p.rooted(all, all.Out)
 }
 
 // Reading returns the plan that finds a part's rows in the table that is kept.
