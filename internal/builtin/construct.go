@@ -43,10 +43,8 @@ func noneNull(c *expr.Call) error {
 	out := c.Out.ResetInts(c.Type, c.Len)
 	kernel.Fill(out, 1)
 	for _, arg := range c.Args {
-		for i, isNull := range arg.Nulls {
-			if isNull {
-				out[i] = 0
-			}
+		for i, isNull := range vec.Raw(arg.Nulls) {
+			out[i] &^= int64(isNull)
 		}
 	}
 	return nil

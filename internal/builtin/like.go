@@ -104,6 +104,10 @@ func (p *likePattern) find(s string, run likeRun, atEnd bool) (rest string, ok b
 }
 
 func (p *likePattern) matches(s string) bool {
+	if len(p.runs) == 2 && len(p.runs[0])+len(p.runs[1]) == 2 { // It asks only for a prefix and a suffix.
+		rest, ok := strings.CutPrefix(s, p.runs[0][0])
+		return ok && strings.HasSuffix(rest, p.runs[1][0])
+	}
 	s, ok := p.cut(s, p.runs[0])
 	for i := 1; ok && i < len(p.runs); i++ {
 		s, ok = p.find(s, p.runs[i], i == len(p.runs)-1)

@@ -25,6 +25,9 @@ func (k *comparison) run(c *Call) error {
 		compareInts(k.op, out, x, y)
 		return nil
 	}
+	if k.t.Kind == sqltype.Numeric && k.compareCoarsely(out, a, b) {
+		return nil
+	}
 	// Bits 0, 1 and 2 are the answers for less, equal and greater.
 	answers := [...]int64{OpEq: 0b010, OpNe: 0b101, OpLt: 0b001, OpLe: 0b011, OpGt: 0b100, OpGe: 0b110}[k.op]
 	byteEquality := (k.op == OpEq || k.op == OpNe) && (k.t.Kind.IsText() || k.t.Kind == sqltype.Enum)

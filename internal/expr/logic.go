@@ -1,15 +1,15 @@
 package expr
 
 import (
+	"daybreak/internal/kernel"
 	"daybreak/internal/sqltype"
 	"daybreak/internal/vec"
 )
 
 func negate(c *Call) error {
 	out := c.Out.ResetInts(c.Type, c.Len)
-	for i, x := range c.Args[0].Ints {
-		out[i] = x ^ 1
-	}
+	kernel.Scale(out, c.Args[0].Ints, -1)
+	kernel.Unpack(out, out, 1)
 	return nil
 }
 
@@ -84,7 +84,7 @@ func (j *junction) evalAll(a *arm, b *vec.Batch) error {
 }
 
 func (j *junction) evalOpen(a *arm, b *vec.Batch) error {
-	j.open = vec.Resize(j.open, b.Len)
+	j.open = vec.Resize(j.open, b.Len+kernel.Slack)
 	open := selectWithin(j.open, j.out.Ints, window{})
 	if len(open) == 0 {
 		return nil

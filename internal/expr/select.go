@@ -22,8 +22,8 @@ func (p *Program) Select(b *vec.Batch) ([]int32, error) {
 	if p.conjuncts == nil {
 		p.addConjuncts(p.expr)
 	}
-	p.selected = vec.Resize(p.selected, b.Len)
-	rows := p.selected
+	p.selected = vec.Resize(p.selected, b.Len+kernel.Slack)
+	rows := p.selected[:b.Len]
 	if len(p.conjuncts) == 0 {
 		return everyRow(rows, b.Len), nil
 	}
@@ -111,14 +111,9 @@ func windowOf(op Op, v *vec.Vector, x vec.Value) (window, bool) {
 	return window{low, uint64(high - low)}, ok
 }
 
-// selectWithin lists in rows, which has room for all of values, those that lie in w.
+// selectWithin lists in rows, which has room for all of values and for kernel.Slack, those that lie in w.
 func selectWithin(rows []int32, values []int64, w window) []int32 {
-	var n int64
-	for i, x := range values {
-		rows[n] = int32(i)
-		n += bit(uint64(x-w.low) <= w.width)
-	}
-	return rows[:n]
+	return kernel.SelectWithin(rows, values, w.low, w.width)
 }
 
 func keepWithin(rows []int32, values []int64, w window) []int32 {

@@ -42,6 +42,9 @@ func unpackMasked64(dst *int64, values *int64, blocks int, base int64, mask *uin
 func selectedRows(rows *int32, mask *uint64, blocks int, first int64)
 
 //go:noescape
+func members(mask *uint64, values *int64, blocks int, bitmap *uint64, least int64, last int64, one int64)
+
+//go:noescape
 func sum64(values *int64, blocks int) int64
 
 //go:noescape
@@ -67,6 +70,9 @@ func greatestMagnitude(values *float64, blocks int) uint64
 
 //go:noescape
 func addExactly(sums *float64, values *float64, lost *float64, blocks int) uint64
+
+//go:noescape
+func mulExactly(high *float64, low *float64, a *float64, b *float64, blocks int, tiny uint64) uint32
 
 //go:noescape
 func addFloats(dst *float64, a *float64, b *float64, blocks int) uint32

@@ -782,6 +782,109 @@ block:
 	VZEROUPPER
 	RET
 
+// func members(mask *uint64, values *int64, blocks int, bitmap *uint64, least int64, last int64, one int64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·members(SB), NOSPLIT, $0-56
+	MOVQ         mask+0(FP), AX
+	MOVQ         values+8(FP), CX
+	MOVQ         bitmap+24(FP), DX
+	MOVQ         least+32(FP), BX
+	VPBROADCASTQ BX, Z0
+	MOVQ         last+40(FP), BX
+	VPBROADCASTQ BX, Z1
+	MOVQ         one+48(FP), BX
+	VPBROADCASTQ BX, Z2
+	KXNORB       K1, K1, K1
+	MOVQ         blocks+16(FP), BX
+
+block:
+	VPXORQ     Z5, Z5, Z5
+	VMOVDQU64  (CX), Z3
+	VPSUBQ     Z0, Z3, Z3
+	VPSRLQ     $0x06, Z3, Z4
+	VPMINUQ    Z1, Z4, Z4
+	KMOVB      K1, K2
+	VPGATHERQQ (DX)(Z4*8), K2, Z5
+	VPRORVQ    Z3, Z5, Z5
+	VPTESTMQ   Z2, Z5, K2
+	KMOVB      K2, (AX)
+	VPXORQ     Z6, Z6, Z6
+	VMOVDQU64  64(CX), Z3
+	VPSUBQ     Z0, Z3, Z3
+	VPSRLQ     $0x06, Z3, Z4
+	VPMINUQ    Z1, Z4, Z4
+	KMOVB      K1, K2
+	VPGATHERQQ (DX)(Z4*8), K2, Z6
+	VPRORVQ    Z3, Z6, Z6
+	VPTESTMQ   Z2, Z6, K2
+	KMOVB      K2, 1(AX)
+	VPXORQ     Z7, Z7, Z7
+	VMOVDQU64  128(CX), Z3
+	VPSUBQ     Z0, Z3, Z3
+	VPSRLQ     $0x06, Z3, Z4
+	VPMINUQ    Z1, Z4, Z4
+	KMOVB      K1, K2
+	VPGATHERQQ (DX)(Z4*8), K2, Z7
+	VPRORVQ    Z3, Z7, Z7
+	VPTESTMQ   Z2, Z7, K2
+	KMOVB      K2, 2(AX)
+	VPXORQ     Z8, Z8, Z8
+	VMOVDQU64  192(CX), Z3
+	VPSUBQ     Z0, Z3, Z3
+	VPSRLQ     $0x06, Z3, Z4
+	VPMINUQ    Z1, Z4, Z4
+	KMOVB      K1, K2
+	VPGATHERQQ (DX)(Z4*8), K2, Z8
+	VPRORVQ    Z3, Z8, Z8
+	VPTESTMQ   Z2, Z8, K2
+	KMOVB      K2, 3(AX)
+	VPXORQ     Z9, Z9, Z9
+	VMOVDQU64  256(CX), Z3
+	VPSUBQ     Z0, Z3, Z3
+	VPSRLQ     $0x06, Z3, Z4
+	VPMINUQ    Z1, Z4, Z4
+	KMOVB      K1, K2
+	VPGATHERQQ (DX)(Z4*8), K2, Z9
+	VPRORVQ    Z3, Z9, Z9
+	VPTESTMQ   Z2, Z9, K2
+	KMOVB      K2, 4(AX)
+	VPXORQ     Z10, Z10, Z10
+	VMOVDQU64  320(CX), Z3
+	VPSUBQ     Z0, Z3, Z3
+	VPSRLQ     $0x06, Z3, Z4
+	VPMINUQ    Z1, Z4, Z4
+	KMOVB      K1, K2
+	VPGATHERQQ (DX)(Z4*8), K2, Z10
+	VPRORVQ    Z3, Z10, Z10
+	VPTESTMQ   Z2, Z10, K2
+	KMOVB      K2, 5(AX)
+	VPXORQ     Z11, Z11, Z11
+	VMOVDQU64  384(CX), Z3
+	VPSUBQ     Z0, Z3, Z3
+	VPSRLQ     $0x06, Z3, Z4
+	VPMINUQ    Z1, Z4, Z4
+	KMOVB      K1, K2
+	VPGATHERQQ (DX)(Z4*8), K2, Z11
+	VPRORVQ    Z3, Z11, Z11
+	VPTESTMQ   Z2, Z11, K2
+	KMOVB      K2, 6(AX)
+	VPXORQ     Z12, Z12, Z12
+	VMOVDQU64  448(CX), Z3
+	VPSUBQ     Z0, Z3, Z3
+	VPSRLQ     $0x06, Z3, Z4
+	VPMINUQ    Z1, Z4, Z4
+	KMOVB      K1, K2
+	VPGATHERQQ (DX)(Z4*8), K2, Z12
+	VPRORVQ    Z3, Z12, Z12
+	VPTESTMQ   Z2, Z12, K2
+	KMOVB      K2, 7(AX)
+	ADDQ       $0x00000008, AX
+	ADDQ       $0x00000200, CX
+	DECQ       BX
+	JNZ        block
+	VZEROUPPER
+	RET
+
 // func sum64(values *int64, blocks int) int64
 // Requires: AVX, AVX512F
 TEXT ·sum64(SB), NOSPLIT, $0-24
@@ -1245,6 +1348,134 @@ block:
 	VPORQ   Z1, Z0, Z0
 	VMOVQ   X0, AX
 	MOVQ    AX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func mulExactly(high *float64, low *float64, a *float64, b *float64, blocks int, tiny uint64) uint32
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mulExactly(SB), NOSPLIT, $0-52
+	MOVQ         high+0(FP), AX
+	MOVQ         low+8(FP), CX
+	MOVQ         a+16(FP), DX
+	MOVQ         b+24(FP), BX
+	MOVQ         tiny+40(FP), SI
+	VPBROADCASTQ SI, Z0
+	KXORB        K1, K1, K1
+	MOVQ         blocks+32(FP), SI
+
+block:
+	VMOVUPD     (DX), Z1
+	VMOVUPD     (BX), Z2
+	VMULPD      Z1, Z2, Z3
+	VMOVUPD     Z3, (AX)
+	VPSLLQ      $0x01, Z3, Z4
+	VFMSUB231PD Z1, Z2, Z3
+	VMOVUPD     Z3, (CX)
+	VPCMPUQ     $0x01, Z0, Z4, K2
+	VFPCLASSPDZ $0x06, Z1, K3
+	VFPCLASSPDZ $0x06, Z2, K4
+	KANDNB      K2, K3, K2
+	KANDNB      K2, K4, K2
+	KORB        K2, K1, K1
+	VMOVUPD     64(DX), Z1
+	VMOVUPD     64(BX), Z2
+	VMULPD      Z1, Z2, Z3
+	VMOVUPD     Z3, 64(AX)
+	VPSLLQ      $0x01, Z3, Z4
+	VFMSUB231PD Z1, Z2, Z3
+	VMOVUPD     Z3, 64(CX)
+	VPCMPUQ     $0x01, Z0, Z4, K2
+	VFPCLASSPDZ $0x06, Z1, K3
+	VFPCLASSPDZ $0x06, Z2, K4
+	KANDNB      K2, K3, K2
+	KANDNB      K2, K4, K2
+	KORB        K2, K1, K1
+	VMOVUPD     128(DX), Z1
+	VMOVUPD     128(BX), Z2
+	VMULPD      Z1, Z2, Z3
+	VMOVUPD     Z3, 128(AX)
+	VPSLLQ      $0x01, Z3, Z4
+	VFMSUB231PD Z1, Z2, Z3
+	VMOVUPD     Z3, 128(CX)
+	VPCMPUQ     $0x01, Z0, Z4, K2
+	VFPCLASSPDZ $0x06, Z1, K3
+	VFPCLASSPDZ $0x06, Z2, K4
+	KANDNB      K2, K3, K2
+	KANDNB      K2, K4, K2
+	KORB        K2, K1, K1
+	VMOVUPD     192(DX), Z1
+	VMOVUPD     192(BX), Z2
+	VMULPD      Z1, Z2, Z3
+	VMOVUPD     Z3, 192(AX)
+	VPSLLQ      $0x01, Z3, Z4
+	VFMSUB231PD Z1, Z2, Z3
+	VMOVUPD     Z3, 192(CX)
+	VPCMPUQ     $0x01, Z0, Z4, K2
+	VFPCLASSPDZ $0x06, Z1, K3
+	VFPCLASSPDZ $0x06, Z2, K4
+	KANDNB      K2, K3, K2
+	KANDNB      K2, K4, K2
+	KORB        K2, K1, K1
+	VMOVUPD     256(DX), Z1
+	VMOVUPD     256(BX), Z2
+	VMULPD      Z1, Z2, Z3
+	VMOVUPD     Z3, 256(AX)
+	VPSLLQ      $0x01, Z3, Z4
+	VFMSUB231PD Z1, Z2, Z3
+	VMOVUPD     Z3, 256(CX)
+	VPCMPUQ     $0x01, Z0, Z4, K2
+	VFPCLASSPDZ $0x06, Z1, K3
+	VFPCLASSPDZ $0x06, Z2, K4
+	KANDNB      K2, K3, K2
+	KANDNB      K2, K4, K2
+	KORB        K2, K1, K1
+	VMOVUPD     320(DX), Z1
+	VMOVUPD     320(BX), Z2
+	VMULPD      Z1, Z2, Z3
+	VMOVUPD     Z3, 320(AX)
+	VPSLLQ      $0x01, Z3, Z4
+	VFMSUB231PD Z1, Z2, Z3
+	VMOVUPD     Z3, 320(CX)
+	VPCMPUQ     $0x01, Z0, Z4, K2
+	VFPCLASSPDZ $0x06, Z1, K3
+	VFPCLASSPDZ $0x06, Z2, K4
+	KANDNB      K2, K3, K2
+	KANDNB      K2, K4, K2
+	KORB        K2, K1, K1
+	VMOVUPD     384(DX), Z1
+	VMOVUPD     384(BX), Z2
+	VMULPD      Z1, Z2, Z3
+	VMOVUPD     Z3, 384(AX)
+	VPSLLQ      $0x01, Z3, Z4
+	VFMSUB231PD Z1, Z2, Z3
+	VMOVUPD     Z3, 384(CX)
+	VPCMPUQ     $0x01, Z0, Z4, K2
+	VFPCLASSPDZ $0x06, Z1, K3
+	VFPCLASSPDZ $0x06, Z2, K4
+	KANDNB      K2, K3, K2
+	KANDNB      K2, K4, K2
+	KORB        K2, K1, K1
+	VMOVUPD     448(DX), Z1
+	VMOVUPD     448(BX), Z2
+	VMULPD      Z1, Z2, Z3
+	VMOVUPD     Z3, 448(AX)
+	VPSLLQ      $0x01, Z3, Z4
+	VFMSUB231PD Z1, Z2, Z3
+	VMOVUPD     Z3, 448(CX)
+	VPCMPUQ     $0x01, Z0, Z4, K2
+	VFPCLASSPDZ $0x06, Z1, K3
+	VFPCLASSPDZ $0x06, Z2, K4
+	KANDNB      K2, K3, K2
+	KANDNB      K2, K4, K2
+	KORB        K2, K1, K1
+	ADDQ        $0x00000200, AX
+	ADDQ        $0x00000200, CX
+	ADDQ        $0x00000200, DX
+	ADDQ        $0x00000200, BX
+	DECQ        SI
+	JNZ         block
+	KMOVB       K1, AX
+	MOVL        AX, ret+48(FP)
 	VZEROUPPER
 	RET
 

@@ -154,3 +154,19 @@ func fastFloats(op byte, dst, a, b []float64) (done int, arePlain bool) {
 	operate := [...]func(dst, a, b *float64, blocks int) uint32{'+': addFloats, '-': subFloats, '*': mulFloats, '/': divFloats}[op]
 	return n * 64, operate(&dst[0], &a[0], &b[0], n) == 0
 }
+
+func fastMulExactly(high, low, a, b []float64) (done int, isExact bool) {
+	n := blocks(len(a))
+	if n == 0 {
+		return 0, true
+	}
+	return n * 64, mulExactly(&high[0], &low[0], &a[0], &b[0], n, math.Float64bits(tiny)<<1) == 0
+}
+
+func fastMembers(mask []uint64, values []int64, bitmap []uint64, least int64) int {
+	n := min(blocks(len(values)), len(mask))
+	if n > 0 {
+		members(&mask[0], &values[0], n, &bitmap[0], least, int64(len(bitmap)-1), 1)
+	}
+	return n * 64
+}

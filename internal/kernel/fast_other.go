@@ -34,3 +34,7 @@ func fastGreatestMagnitude([]float64) (done int, bits uint64) { return 0, 0 }
 func fastAddExactly(_, _, _ []float64) (done int, lostBits uint64) { return 0, 0 }
 
 func fastFloats(_ byte, _, _, _ []float64) (done int, arePlain bool) { return 0, true }
+
+func fastMulExactly(_, _, _, _ []float64) (done int, isExact bool) { return 0, true }
+
+func fastMembers([]uint64, []int64, []uint64, int64) int { return 0 }

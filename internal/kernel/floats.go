@@ -30,17 +30,17 @@ func AddExactly(sums, values, lost []float64) bool {
 	return anyLost<<1 != 0
 }
 
+// tiny is the least magnitude of a product whose rounding error is sure to be a float.
+const tiny = 0x1p-960
+
 // MulExactly sets high to each product, and low to what rounding has left out of it. It reports false if a product is
 // not moderate, or too small for that to be exact.
 func MulExactly(high, low, a, b []float64) bool {
-	const tiny = 0x1p-960
 	high, low, b = high[:len(a)], low[:len(a)], b[:len(a)]
-	for i, x := range a {
-		product := x * b[i]
-		if size := math.Abs(product); !(size < Huge) || size < tiny && x != 0 && b[i] != 0 {
-			return false
-		}
-		high[i], low[i] = product, math.FMA(x, b[i], -product)
+	done, isExact := fastMulExactly(high, low, a, b)
+	for i := done; i < len(a); i++ {
+		high[i] = a[i] * b[i]
+		low[i], isExact = math.FMA(a[i], b[i], -high[i]), isExact && (math.Abs(high[i]) >= tiny || a[i] == 0 || b[i] == 0)
 	}
-	return true
+	return isExact && AreModerate(high)
 }

@@ -176,3 +176,46 @@ func TestFloatArithmeticReportsResultsThatAreNotPlain(t *testing.T) {
 		}
 	})
 }
+
+func TestSelections(t *testing.T) {
+	bothWays(t, func(r *rand.Rand, n int) {
+		values, least, width := make([]int64, n), r.Int64N(100)-50, []uint64{r.Uint64N(200), math.MaxUint64 - 1}[r.IntN(2)]
+		bitmap := []uint64{r.Uint64(), r.Uint64(), r.Uint64(), 0}
+		var within, members []int32
+		for i := range values {
+			values[i] = r.Int64N(500) - 150
+			at := uint64(values[i] - least)
+			if at <= width {
+				within = append(within, int32(i))
+			}
+			if at < 192 && bitmap[at/64]>>(at%64)&1 != 0 {
+				members = append(members, int32(i))
+			}
+		}
+		rows := make([]int32, n+Slack)
+		if !slices.Equal(SelectWithin(rows, values, least, width), within) || !slices.Equal(SelectMembers(rows, values, bitmap, least), members) {
+			t.Fatalf("the wrong ones of %d rows are selected", n)
+		}
+	})
+}
+
+func TestMulExactly(t *testing.T) {
+	bothWays(t, func(r *rand.Rand, n int) {
+		a, b, high, low := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
+		for i := range a {
+			a[i], b[i] = r.NormFloat64()*float64(r.IntN(9)), math.Ldexp(r.NormFloat64(), r.IntN(200)-100)
+		}
+		isExact := MulExactly(high, low, a, b)
+		for i := range a {
+			var product, sum big.Float
+			product.SetPrec(200).Mul(big.NewFloat(a[i]), big.NewFloat(b[i]))
+			if !isExact || product.Cmp(sum.SetPrec(200).Add(big.NewFloat(high[i]), big.NewFloat(low[i]))) != 0 {
+				t.Fatalf("%g * %g is not %g + %g", a[i], b[i], high[i], low[i])
+			}
+		}
+		row, extreme := r.IntN(n), []float64{1e-200, 1e-150, 1e150, math.NaN()}[r.IntN(4)]
+		if a[row], b[row] = extreme, extreme; MulExactly(high, low, a, b) {
+			t.Fatalf("the square of %g is taken for exact", extreme)
+		}
+	})
+}

@@ -7,8 +7,8 @@ import (
 
 // Rows that were gathered from a large vector of bytes lie all over memory.
 
-// cached is about how many bytes stay in a core's own cache.
-const cached = 256 << 10
+// cached is about how many bytes of one vector stay in a core's own cache.
+const cached = 64 << 10
 
 // Warm reads the ends of each such row. In so short a loop the processor overlaps the cache misses, which a loop that
 // compares or copies would take one by one.

@@ -48,3 +48,36 @@ func addExactly() {
 	reduce(VPORQ, anyLost, 0)
 	finish()
 }
+
+// mulExactly returns something other than 0 if a product of two floats that are not zero is less than tiny, whose
+// bits come shifted past the sign.
+func mulExactly() {
+	function("mulExactly", "(high, low, a, b *float64, blocks int, tiny uint64) uint32")
+	high, low, a, b, tiny, found := pointer("high"), pointer("low"), pointer("a"), pointer("b"), splat64("tiny"), K()
+	KXORB(found, found, found)
+	eachBlock(func() {
+		for i := range 8 {
+			x, y, product, size, small, xZero, yZero := ZMM(), ZMM(), ZMM(), ZMM(), K(), K(), K()
+			VMOVUPD(a.Offset(i*64), x)
+			VMOVUPD(b.Offset(i*64), y)
+			VMULPD(x, y, product)
+			VMOVUPD(product, high.Offset(i*64))
+			VPSLLQ(U8(1), product, size)
+			VFMSUB231PD(x, y, product)
+			VMOVUPD(product, low.Offset(i*64))
+			VPCMPUQ(less, tiny, size, small)
+			VFPCLASSPDZ(U8(zeros), x, xZero)
+			VFPCLASSPDZ(U8(zeros), y, yZero)
+			KANDNB(small, xZero, small)
+			KANDNB(small, yZero, small)
+			KORB(small, found, found)
+		}
+		for _, p := range []Mem{high, low, a, b} {
+			advance(p, 512)
+		}
+	})
+	result := GP32()
+	KMOVB(found, result)
+	Store(result, ReturnIndex(0))
+	finish()
+}

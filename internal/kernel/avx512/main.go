@@ -20,6 +20,7 @@ type width struct {
 }
 
 const (
+	less        = U8(1)
 	lessOrEqual = U8(2)
 	// ahead is how many bytes before their use the values of a scan are prefetched.
 	ahead = 2048
@@ -37,6 +38,7 @@ func main() {
 		unpackMasked(w)
 	}
 	selectedRows()
+	members()
 	sum()
 	sumMasked()
 	bounds()
@@ -46,6 +48,7 @@ func main() {
 	scale()
 	greatestMagnitude()
 	addExactly()
+	mulExactly()
 	arithmetic("addFloats", VADDPD, nonFinite)
 	arithmetic("subFloats", VSUBPD, nonFinite)
 	arithmetic("mulFloats", VMULPD, nonFinite|zeros)
