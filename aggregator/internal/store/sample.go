@@ -15,7 +15,7 @@ type sample struct {
 	from    *Snapshot
 	rows    []RowID
 	columns map[int]*vec.Vector
-	// repeats has, by column, how many values the sample has, and how many of them only once.
+	// repeats has, by column, how many values the sample has, how many of them only once, and how many rows are like the next.
 	repeats sync.Map
 }
 
@@ -64,18 +64,27 @@ func (s *Snapshot) Distinct(column int) float64 {
 	v := s.Sample(column)
 	counts, ok := s.sample.repeats.Load(column)
 	if !ok {
-		counts = countRepeats(v)
+		counts = s.sample.countRepeats(v, column)
 		s.sample.repeats.Store(column, counts)
 	}
-	values, once := counts.([2]float64)[0], counts.([2]float64)[1]
+	values, once, likeNext := counts.([3]float64)[0], counts.([3]float64)[1], counts.([3]float64)[2]
 	n := float64(v.Len())
 	if n == 0 {
 		return 0
 	}
-	return n * values / (n - once + once*n/max(float64(s.Rows), n))
+	// Rows so far apart would not show that a value comes in runs, and there are no more values than runs.
+	return min(n*values/(n-once+once*n/max(float64(s.Rows), n)), max(values, float64(s.Rows)*(1-likeNext/n)))
 }
 
-func countRepeats(v *vec.Vector) (counts [2]float64) {
+func (p *sample) countRepeats(v *vec.Vector, column int) (counts [3]float64) {
+	var next vec.Vector
+	for i, row := range p.rows {
+		if p.from.Has(row + 1) {
+			if p.from.Fetch(&next, column, []RowID{row + 1}); vec.Equal(v, i, &next, 0) {
+				counts[2]++
+			}
+		}
+	}
 	seen := map[uint64]int{}
 	for _, hash := range vec.Hash(nil, []*vec.Vector{v}, v.Len()) {
 		seen[hash]++
