@@ -44,6 +44,8 @@ type setting struct {
 type Call struct {
 	Func *Func
 	Args []int
+	// EndsInConstant says that the last of Args is the same in all rows.
+	EndsInConstant bool
 	// Order is that in which the function sees the rows.
 	Order []ordered.Key
 	// Distinct, unless empty, lets it see only one of the rows that are equal in these columns.

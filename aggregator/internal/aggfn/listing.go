@@ -51,16 +51,10 @@ func ranking(name string, finish Finisher) *Func {
 }
 
 func newListing(s setting, finisher Finisher) accumulator {
-	columns := s.Columns()
 	if !s.retractable {
-		l := &sortedListing{finisher: finisher, args: sqltype.Pick(s.types, s.Args), rows: vec.NewBatch(append(sqltype.Pick(s.types, columns), groupType)...)}
-		l.keys = ordered.Ascending(len(columns))
-		for i, key := range s.Order {
-			key.Column = len(s.Args) + i
-			l.keys = append(l.keys, key)
-		}
-		return l
+		return newSortedListing(s, finisher)
 	}
+	columns := s.Columns()
 	// A column that is both a key and an argument is kept once.
 	l := &treeListing{finisher: finisher, args: sqltype.Pick(s.types, s.Args)}
 	kept := ordered.Columns(s.Order)

@@ -57,12 +57,7 @@ func (f *filtered) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign) 
 		f.accumulator.add(rows, args[:len(args)-1], sign)
 		return
 	}
-	passed, n := vec.Resize(f.passed.rows, rows.Rows), int64(0)
-	for i, holds := range test.Ints {
-		passed[n] = int32(i)
-		n += holds & 1
-	}
-	f.passed.rows = vec.DropNulls(passed[:n], test.Nulls)
+	f.passed.rows = vec.DropNulls(kernel.SelectWithin(vec.Resize(f.passed.rows, rows.Rows+kernel.Slack), test.Ints, 1, 0), test.Nulls)
 	if len(rows.Parts) == 1 {
 		f.passed.sendAll(rows.Parts[0].Group, f.accumulator, args[:len(args)-1], sign)
 		return

@@ -17,12 +17,38 @@ type sortedListing struct {
 	finisher Finisher
 	args     []sqltype.Type
 	rows     *vec.Batch
-	keys     []ordered.Key
-	sorting  sync.Mutex
-	order    *ordered.Sorting
+	// sources has the input that each column keeps, and places the column of each argument. A column that is both a key
+	// and an argument is kept once, and a constant not at all.
+	sources, places []int
+	constant        vec.Value
+	keys            []ordered.Key
+	sorting         sync.Mutex
+	order           *ordered.Sorting
 	// starts has the rank at which each group's rows begin, and then their number.
 	starts []int
 	groups int
+}
+
+func newSortedListing(s setting, finisher Finisher) *sortedListing {
+	l := &sortedListing{finisher: finisher, args: sqltype.Pick(s.types, s.Args)}
+	var kept []int
+	keep := func(column int) int {
+		if !slices.Contains(kept, column) {
+			kept, l.sources = append(kept, column), append(l.sources, slices.Index(s.Columns(), column))
+		}
+		return slices.Index(kept, column)
+	}
+	for i, arg := range s.Args {
+		if i < len(s.Args)-1 || !s.EndsInConstant {
+			l.places = append(l.places, keep(arg))
+		}
+	}
+	for _, key := range s.Order {
+		key.Column = keep(key.Column)
+		l.keys = append(l.keys, key)
+	}
+	l.keys, l.rows = append(ordered.Ascending(len(kept)), l.keys...), vec.NewBatch(append(sqltype.Pick(s.types, kept), groupType)...)
+	return l
 }
 
 func (l *sortedListing) grow(groups int) { l.groups = groups }
@@ -30,8 +56,11 @@ func (l *sortedListing) grow(groups int) { l.groups = groups }
 func (l *sortedListing) groupOf() *vec.Vector { return l.rows.Cols[len(l.rows.Cols)-1] }
 
 func (l *sortedListing) add(rows *hashtab.Assignment, args []*vec.Vector, _ Sign) {
-	for i, arg := range args {
-		l.rows.Cols[i].AppendAll(arg)
+	for i, source := range l.sources {
+		l.rows.Cols[i].AppendAll(args[source])
+	}
+	if l.rows.Len == 0 && len(l.places) < len(l.args) {
+		l.constant = args[len(l.places)].Value(0)
 	}
 	groupOf := l.groupOf()
 	groupOf.Ints = vec.Grow(groupOf.Ints, rows.Rows)[:l.rows.Len+rows.Rows]
@@ -41,6 +70,9 @@ func (l *sortedListing) add(rows *hashtab.Assignment, args []*vec.Vector, _ Sign
 
 func (l *sortedListing) merge(other accumulator, into []int32) {
 	theirs, known := other.(*sortedListing), l.rows.Len
+	if known == 0 {
+		l.constant = theirs.constant
+	}
 	if slices.Contains(into, -1) {
 		var kept []int32
 		for row, group := range theirs.groupOf().Ints {
@@ -79,21 +111,26 @@ func (l *sortedListing) finish(out *vec.Vector, groups []int32) error {
 	return l.finisher.each(out, groups, func(group int32) List { return List{l.args, l, l.starts[group], l.starts[group+1]} })
 }
 
-func (l *sortedListing) at(rank, arg int) vec.Value { return l.rows.Cols[arg].Value(l.order.At(rank)) }
+func (l *sortedListing) at(rank, arg int) vec.Value {
+	if arg == len(l.places) {
+		return l.constant
+	}
+	return l.rows.Cols[l.places[arg]].Value(l.order.At(rank))
+}
 
 // between yields views of the rows, which never change.
 func (l *sortedListing) between(start, end int) iter.Seq[[]vec.Value] {
 	return func(yield func([]vec.Value) bool) {
 		var rows []int32
-		args := make([]vec.Value, len(l.args))
+		args := slices.Repeat([]vec.Value{l.constant}, len(l.args))
 		for ; start < end; start += len(rows) {
 			rows = l.order.Rows(rows[:0], start, min(start+vec.BatchSize, end))
-			for _, v := range l.rows.Cols[:len(args)] {
-				v.WarmRows(rows)
+			for _, place := range l.places {
+				l.rows.Cols[place].WarmRows(rows)
 			}
 			for _, row := range rows {
-				for i := range args {
-					args[i] = l.rows.Cols[i].Peek(int(row))
+				for i, place := range l.places {
+					args[i] = l.rows.Cols[place].Peek(int(row))
 				}
 				if !yield(args) {
 					return

@@ -36,8 +36,27 @@ func serial(sink Sink) opener {
 }
 
 func (r *run) collect(n plan.Node) (*vec.Batch, error) {
-	all := NewBatch(n.Columns(), r.types)
+	all, expected := NewBatch(n.Columns(), r.types), r.certainRows(n)
+	if err := r.meter.Allow(8 * expected * len(n.Columns())); err != nil {
+		return nil, err
+	}
+	for _, column := range n.Columns() {
+		all.Cols[column].Reserve(expected)
+	}
 	return all, r.stream(n, serial(func(b *vec.Batch) error { return r.keep(all, b) }))
+}
+
+// certainRows returns the number of a node's rows if it has all of a table's, and otherwise 0.
+func (r *run) certainRows(node plan.Node) int {
+	switch n := node.(type) {
+	case *plan.Scan:
+		if len(n.Conds)+len(r.keyFilters[n]) == 0 && r.streams[n.Table] == nil {
+			return r.tables(n.Table).Rows
+		}
+	case *plan.Project, *plan.Window:
+		return r.certainRows(plan.Inputs(n)[0])
+	}
+	return 0
 }
 
 // replay streams rows that were kept.

@@ -52,13 +52,8 @@ func (s *KeySet) Density() float64 { return float64(s.Keys) / float64(s.Greatest
 
 // Select lists the rows of a vector whose values are in the set, reusing a buffer.
 func (s *KeySet) Select(rows []int32, v *vec.Vector) []int32 {
-	rows = vec.Resize(rows, len(v.Ints))
-	n, present, least, last := 0, s.present, s.Least, uint64(len(s.present)-1)
-	for row, key := range v.Ints {
-		rows[n] = int32(row)
-		n += int(present[min(uint64(key-least)/64, last)] >> (uint64(key-least) % 64) & 1)
-	}
-	return vec.DropNulls(rows[:n], v.Nulls)
+	rows = vec.Resize(rows, len(v.Ints)+kernel.Slack)
+	return vec.DropNulls(kernel.SelectMembers(rows, v.Ints, s.present, s.Least), v.Nulls)
 }
 
 // Direct finds the rows of a vector by their values.

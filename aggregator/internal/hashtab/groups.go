@@ -130,7 +130,7 @@ func (g *Groups) lookUp(groups []int32, keys []*vec.Vector, n int, hashes []uint
 		g.hashes = vec.Hash(g.hashes, keys[:g.identifying], n)
 		hashes = g.hashes
 	}
-	g.reserve(n)
+	g.reserve(n + g.used/2) // A search for a new key is long in a table that is more than half full.
 	runtime.KeepAlive(g.warm(hashes))
 	if n <= fewRows {
 		for row, hash := range hashes {

@@ -134,12 +134,16 @@ func (s *sorter) byPrefix(p part) {
 		digitBits = 8
 	}
 	shift, ends := uint(max(bits.Len64(greatest-least)-digitBits, 0))&63, make([]int32, 1<<digitBits)
-	s.spare = append(s.spare[:0], entries...)
 	for _, e := range entries {
 		ends[(e.prefix-least)>>shift]++
 	}
 	for digit, total := 0, int32(0); digit < len(ends); digit++ {
 		ends[digit], total = total, total+ends[digit]
+	}
+	if s.spare = vec.Resize(s.spare, len(entries)); len(entries) == len(s.entries) {
+		s.spare, s.entries, entries = s.entries, s.spare, s.spare
+	} else {
+		copy(s.spare, entries)
 	}
 	for _, e := range s.spare {
 		end := &ends[(e.prefix-least)>>shift]

@@ -8,6 +8,7 @@ import (
 
 	"daybreak/aggregator/internal/aggfn"
 	"daybreak/aggregator/internal/ordered"
+	"daybreak/internal/builtin"
 	"daybreak/internal/expr"
 	"daybreak/internal/sql"
 	"daybreak/internal/sqlstate"
@@ -36,8 +37,10 @@ func (c *boundCall) project(p *projection) aggfn.Call {
 		}
 		return exprs
 	}
+	last := c.args[max(len(c.args)-1, 0):]
 	return aggfn.Call{
-		Func: c.Func, Filter: p.columns(c.filter...), Args: p.columns(guarded(c.args)...),
+		EndsInConstant: len(c.args) > 1 && Covers(nil, last[0]) && !last[0].IsVolatile(),
+		Func:           c.Func, Filter: p.columns(c.filter...), Args: p.columns(guarded(c.args)...),
 		Distinct: p.columns(guarded(c.distinct)...), Order: sorting{guarded(c.order.by), c.order.keys}.project(p),
 	}
 }
@@ -66,9 +69,9 @@ func (a *aggregation) call(f *aggfn.Func, result sqltype.Type, args ...*expr.Exp
 
 // known returns an aggregation that sees only the rows in which some values are not NULL.
 func (a *aggregation) known(exprs ...*expr.Expr) *aggregation {
-	all := expr.Predicate(expr.OpAnd, slices.Clone(a.filter)...)
-	for _, e := range exprs {
-		all.Args = append(all.Args, expr.Predicate(expr.OpNot, expr.Predicate(expr.OpIsNull, e)))
+	all := expr.Apply(builtin.NoneNull, sqltype.Bool.Type(), slices.Clone(exprs)...)
+	if len(a.filter) > 0 {
+		all = expr.Predicate(expr.OpAnd, a.filter[0], all)
 	}
 	a = copyOf(a)
 	a.filter = []*expr.Expr{all}
