@@ -43,7 +43,7 @@ func initialCopy(ctx context.Context, b *bench) error {
 		if err != nil {
 			return err
 		}
-		resident, err := megabytesAtRest(p.Process(rig.Run).Pid())
+		resident, err := b.megabytesAtRest(p.Process(rig.Run))
 		if err != nil {
 			return err
 		}

@@ -142,7 +142,9 @@ func await(ctx context.Context, interval time.Duration, check func() error, proc
 }
 
 // megabytesAtRest gives a process the time to return what it needed only for its last work.
-func megabytesAtRest(pid int) (float64, error) {
-	time.Sleep(2 * time.Second)
-	return residentMegabytes(pid)
+func (b *bench) megabytesAtRest(process *rig.Process) (float64, error) {
+	if err := b.awaitRest(process); err != nil {
+		return 0, err
+	}
+	return residentMegabytes(process.Pid())
 }

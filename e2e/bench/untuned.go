@@ -76,7 +76,7 @@ func (t *trial) copy(ctx context.Context) error {
 }
 
 func (t *trial) recordMemory(ctx context.Context, work string) error {
-	resident, err := megabytesAtRest(t.process.Pid())
+	resident, err := t.megabytesAtRest(t.process)
 	if err != nil {
 		return err
 	}

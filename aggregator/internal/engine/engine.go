@@ -79,7 +79,8 @@ type table struct {
 	isChanged bool
 	queue     []*frame.Changes
 	// ancestor is the copy that it stems from, or 0 if it is one.
-	ancestor frame.TableID
+	ancestor  frame.TableID
+	isCopying bool
 	// hasGrown says that it has taken rows since it was last measured.
 	hasGrown bool
 	// isNamed says that a catalog has referred to it.
@@ -226,6 +227,7 @@ func (e *Engine) apply(ctx context.Context, event changelog.Event) bool {
 		e.activity.copiedRows.Add(int64(event.Rows.Len))
 		if source := e.source; e.tables[event.Table].broken == nil {
 			t := e.touch(event.Table)
+			t.isCopying = true
 			t.Insert(event.Rows)
 			e.grew(t, event.Rows)
 			return e.source != source // Another table may have had to make room.
@@ -250,6 +252,7 @@ func (e *Engine) apply(ctx context.Context, event changelog.Event) bool {
 func (e *Engine) commit(ctx context.Context, c *changelog.Commit) {
 	e.heard.Store(time.Now().Unix())
 	if c.Catalog != nil {
+		e.packCopies(c.Catalog)
 		e.derive(ctx, c)
 		e.adopt(c.Catalog)
 	}
@@ -263,6 +266,16 @@ func (e *Engine) commit(ctx context.Context, c *changelog.Commit) {
 	e.next.mark, e.next.offset, e.next.position = c.Mark, c.Offset, c.Position
 	e.caughtUp = e.caughtUp || e.mayBeAwaited(c.Mark)
 	e.next.answered = max(e.next.answered, e.barriers.answeredBy(c.Mark))
+}
+
+// packCopies packs the last rows of the copies that a catalog shows to have ended.
+func (e *Engine) packCopies(source *frame.Catalog) {
+	for _, r := range source.Relations {
+		if t := e.tables[r.Own]; t != nil && t.isCopying && !r.Copying {
+			t.isCopying = false
+			e.touch(r.Own).Pack()
+		}
+	}
 }
 
 // adopt switches to a new catalog of the source, and drops the tables that it no longer refers to.

@@ -14,7 +14,7 @@ type Multimap struct {
 	pages []*[pageRows]link
 }
 
-const pageRows = 256
+const pageRows = 64
 
 // link is the distance to a row's neighbours, so that the zero value is a ring of one.
 type link struct{ next, previous int32 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 	"math/bits"
+	"slices"
 	"weak"
 
 	"daybreak/internal/kernel"
@@ -37,7 +38,7 @@ func (p Piece) ID() PieceID { return PieceID{weak.Make(p.chunk)} }
 // AppendImage appends every row, but none of the values of those that are deleted.
 func (p Piece) AppendImage(b []byte) []byte {
 	c, isOpen := p.erased()
-	return appendImage(b, c, isOpen)
+	return appendImage(slices.Grow(b, c.size()+256*len(c.columns)), c, isOpen)
 }
 
 // Deleted returns a bit for each row up to the last that is deleted.

@@ -33,7 +33,7 @@ type Table struct {
 	unsampled int
 	// sparse lists slots whose chunks may be worth compacting.
 	sparse []int
-	// restructured says that a chunk was dropped, which takes a new version even if no row moved.
+	// restructured says that a chunk was packed or dropped, which takes a new version even if no row moved.
 	restructured bool
 	// mirrors counts those that are open. Their rows must not move.
 	mirrors int
@@ -66,7 +66,7 @@ func (t *tail) successor(types []sqltype.Type) *vec.Batch {
 	next := vec.NewBatch(types...)
 	if t.rows != nil && t.rows.Len == chunkRows && t.deletions.count < chunkRows/2 {
 		for i, v := range next.Cols {
-			v.Reserve(chunkRows + 1)
+			v.Reserve(chunkRows + 2)
 			v.Data = make([]byte, 0, len(t.rows.Cols[i].Data)/16*17)
 		}
 	}
@@ -160,6 +160,14 @@ func (t *Table) makeRoom() {
 	}
 	if t.tail.rows.Len == chunkRows || bytes >= chunkBytes {
 		t.seal()
+	}
+}
+
+// Pack ends the chunk being filled, if it is large. It is for when no more rows are about to come, as after a copy.
+func (t *Table) Pack() {
+	if t.tail.rows.Len >= vec.BatchSize {
+		t.seal()
+		t.restructured, t.unsampled = true, t.current.Rows // The old sample would keep the rows as they were.
 	}
 }
 
