@@ -12,7 +12,18 @@ import (
 type column struct {
 	vec.Vector
 	packed packed
+	// stride is the mean length of the strings, in 65,536ths. Offsets are packed as their distance from where that
+	// would put them, which mostly halves their width.
+	stride int64
 }
+
+func (c *column) setData(data []byte, rows int) {
+	c.Data, c.stride = data, int64(len(data))<<16/int64(rows)
+}
+
+func (c *column) evenOffset(row int) int64 { return int64(row) * c.stride >> 16 }
+
+func (c *column) offset(row int) int64 { return c.packed.at(row) + c.evenOffset(row) }
 
 // openColumn presents the rows that v has now. They stay valid while v grows.
 func openColumn(v *vec.Vector) column {
@@ -41,7 +52,11 @@ func sealColumn(v *vec.Vector) column {
 		if c.Dict, ints = hashtab.Dictionary(v); c.Dict != nil {
 			c.Form = vec.Dict
 		} else {
-			c.Data, ints = slices.Clone(v.Data), v.Offsets
+			c.setData(slices.Clone(v.Data), v.Len())
+			ints = make([]int64, len(v.Offsets))
+			for row, offset := range v.Offsets {
+				ints[row] = offset - c.evenOffset(row)
+			}
 		}
 	}
 	least, greatest := kernel.Bounds(ints)
@@ -71,7 +86,7 @@ func (c *column) bytes(row int) []byte {
 	case c.Form == vec.Dict:
 		return c.Dict.Bytes(int(c.packed.at(row)))
 	default:
-		return c.Data[c.packed.at(row):c.packed.at(row+1)]
+		return c.Data[c.offset(row):c.offset(row+1)]
 	}
 }
 
@@ -131,6 +146,9 @@ func (c *column) readInPlace(b *buffer, w *window) *vec.Vector {
 	all := w.end - w.start
 	b.offsets = vec.Resize(b.offsets, all+1)
 	c.packed.read(b.offsets, &window{start: w.start, end: w.end + 1, rows: all + 1})
+	for i := range b.offsets {
+		b.offsets[i] += c.evenOffset(w.start + i)
+	}
 	b.view.Slice(&vec.Vector{Type: c.Type, Form: vec.Bytes, Offsets: b.offsets, Data: c.Data}, 0, all)
 	if w.isWhole() {
 		if len(c.Nulls) > 0 {

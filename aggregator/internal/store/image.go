@@ -124,12 +124,12 @@ func (m *image) readColumn(c *column, rows int) {
 	case vec.Ints:
 		c.packed = m.readPacked(rows, nil)
 	case vec.Bytes:
-		c.Data = readArray[byte](m)
-		c.packed = m.readPacked(rows+1, &limits{int64(len(c.Data)), true})
+		c.setData(readArray[byte](m), rows)
+		c.packed = m.readPacked(rows+1, &limits{int64(len(c.Data)), true, c.stride})
 	case vec.Dict:
 		c.Dict = &vec.Vector{Type: c.Type, Form: vec.Bytes, Offsets: readArray[int64](m), Data: readArray[byte](m)}
-		m.require(within(c.Dict.Offsets, 0, limits{int64(len(c.Dict.Data)), true}))
-		c.packed = m.readPacked(rows, &limits{int64(c.Dict.Len() - 1), false})
+		m.require(within(c.Dict.Offsets, 0, limits{int64(len(c.Dict.Data)), true, 0}))
+		c.packed = m.readPacked(rows, &limits{int64(c.Dict.Len() - 1), false, 0})
 	}
 }
 
@@ -137,12 +137,13 @@ func (m *image) readColumn(c *column, rows int) {
 type limits struct {
 	greatest int64
 	ascend   bool
+	stride   int64
 }
 
 func within[T kernel.Integer](values []T, base int64, l limits) bool {
 	least := int64(0)
-	for _, value := range values {
-		x := int64(value) + base
+	for i, value := range values {
+		x := int64(value) + base + int64(i)*l.stride>>16
 		if x < least || x > l.greatest {
 			return false
 		}

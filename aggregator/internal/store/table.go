@@ -166,8 +166,9 @@ func (t *Table) makeRoom() {
 // Pack ends the chunk being filled, if it is large. It is for when no more rows are about to come, as after a copy.
 func (t *Table) Pack() {
 	if t.tail.rows.Len >= vec.BatchSize {
+		// Neither the next chunk nor the old sample is to keep its buffers.
+		t.tail.published, t.restructured, t.unsampled = true, true, t.current.Rows
 		t.seal()
-		t.restructured, t.unsampled = true, t.current.Rows // The old sample would keep the rows as they were.
 	}
 }
 

@@ -133,6 +133,9 @@ func TestRandomChangesMatchAModel(t *testing.T) {
 		if err := table.Apply(&c.Changes); err != nil {
 			t.Fatal(err)
 		}
+		if round%5 == 4 {
+			table.Pack()
+		}
 		table.Commit()
 		d := table.Delta()
 		for _, x := range fetch(d.Before, d.Deleted) {
