@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"bufio"
+	"context"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -27,12 +30,15 @@ const (
 // checkpointShop leaves a checkpoint in a place, and nothing running. It returns a session with the source.
 func checkpointShop(t *testing.T, place string) *pgconn.PgConn {
 	p := newPipeline(t)
-	p.Flags = []string{"--checkpoints", place}
+	modules := t.TempDir()
+	must(t, testenv.BuildWasm(t.Context(), "daybreak/internal/udf/testdata/guest", filepath.Join(modules, "guest.wasm")))
+	p.Flags = []string{"--checkpoints", place, "--modules", modules}
 	must(t, rig.Psql(patience(t), p.Source, shopTables))
 	startItems(t, p, rig.Run)
 	daybreak := connectStrict(t, p)
 	for _, statement := range []string{
 		"create function twice(x numeric) returns numeric immutable return 2 * x",
+		"create function moody(x int8) returns int8 language wasm immutable as 'guest.wasm'",
 		"create materialized view sales as select name, twice(sum) from kinds join brands on id = kind",
 		"create materialized view stocked as select sum(n) from stock",
 	} {
@@ -65,6 +71,9 @@ func TestAnalysisNode(t *testing.T) {
 		equals(t, source, node, brandSales, "sales")
 		equals(t, source, node, "select * from items", "")
 		lacks(t, node, rig.Null)
+		if got := value(t, node, "select moody(2)"); got != "2" {
+			t.Errorf("the module's function gave %s", got)
+		}
 		if value(t, node, "select lag_seconds > 0 and source_time = now() from daybreak.progress") != "t" {
 			t.Error("it does not say how old its data is")
 		}
@@ -91,6 +100,23 @@ func TestAnalysisNode(t *testing.T) {
 		run(t, node, "create materialized view own as select sum(n) from visits")
 		equals(t, source, node, "select sum(n) from visits", "own")
 		lacks(t, node, "unused")
+	})
+
+	t.Run("subscription", func(t *testing.T) {
+		p := newPipeline(t)
+		p.AggregateFlags = []string{"--checkpoints", g.url, "--preload", "none"}
+		must(t, p.Start(patience(t), rig.Aggregate))
+		_, addr := p.Addrs()
+		response, err := http.Get("http://" + addr + "/api/changes/stocked")
+		must(t, err)
+		defer response.Body.Close()
+		defer context.AfterFunc(patience(t), func() { response.Body.Close() })()
+		for lines := bufio.NewScanner(response.Body); lines.Scan(); {
+			if strings.HasPrefix(lines.Text(), "data:") && strings.Contains(lines.Text(), `["30"]`) {
+				return
+			}
+		}
+		t.Error("the view's row did not come")
 	})
 
 	t.Run("store away", func(t *testing.T) {

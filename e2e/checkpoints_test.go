@@ -106,6 +106,8 @@ func TestStoreThatIsAwayStopsNothing(t *testing.T) {
 	startItems(t, p, rig.Run)
 	said(t, p, rig.Run, "(?s)cannot be reached.*starting without a checkpoint.*could not be written.*503")
 	changeItems(t, p)
+	_, addr := p.Addrs()
+	await(t, "the failure to be counted", func() bool { return scrape(t, addr)["aggregator_checkpoint_failures_total"] > 0 })
 	g.isDown.Store(false)
 	must(t, p.Stop())
 

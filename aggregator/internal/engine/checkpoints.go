@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"daybreak/aggregator/internal/checkpoint"
@@ -30,6 +31,7 @@ type checkpoints struct {
 	// last is the position that was last saved or loaded, or nil, and revision that of the definitions saved with it.
 	last     *changelog.Position
 	revision int64
+	failures atomic.Int64
 	// passing takes states that the writer passes as it catches up. The rest is the writer's: the time of the last,
 	// how much later the next is due, and whether the saver has kept it waiting in vain.
 	passing     chan *State
@@ -146,6 +148,7 @@ func (e *Engine) keepSaving(ctx context.Context, writerDone <-chan struct{}) {
 		}
 		if err := e.save(saving, s); err != nil {
 			e.logger.Warn("a checkpoint could not be written, so a restart will read more of the log", "cause", err)
+			c.failures.Add(1)
 			pause = retryPause
 		}
 		saved, pause = time.Now(), max(pause, min(4*time.Since(began), retryPause))

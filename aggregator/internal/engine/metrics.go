@@ -14,6 +14,7 @@ func (e *Engine) Measure(r monitor.Report) {
 	r.Flag("aggregator_replay", "Whether it serves one past state, and follows nothing.", e.replay != nil)
 	r.Counter("aggregator_changes_total", "Changes applied to the tables, without copies.", e.activity.changes.Load())
 	r.Counter("aggregator_copied_rows_total", "Rows taken from copies of tables.", e.activity.copiedRows.Load())
+	r.Counter("aggregator_checkpoint_failures_total", "Checkpoints that could not be written.", e.checkpoints.failures.Load())
 	r.Gauge("aggregator_memory_bytes", "Memory in use by the process's objects, garbage included.", float64(memory.Heap()))
 	if e.memoryLimit < math.MaxInt64 {
 		r.Gauge("aggregator_memory_limit_bytes", "The memory near which queries and views are refused.", float64(e.memoryLimit))
