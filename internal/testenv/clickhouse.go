@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -57,22 +56,12 @@ type Warehouse struct {
 	databases    atomic.Int64
 }
 
-var sharedClickHouse = sync.OnceValues(func() (*Warehouse, error) {
-	w, err := StartClickHouse(context.Background())
-	if err == nil {
-		AtExit(w.Stop)
-	}
-	return w, err
-})
+var sharedClickHouse = shared(StartClickHouse)
 
 // ClickHouse returns the process's shared server.
 func ClickHouse(t testing.TB) *Warehouse {
 	t.Helper()
-	w, err := sharedClickHouse()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return w
+	return sharedClickHouse(t)
 }
 
 // OwnClickHouse starts a server for this test alone.

@@ -5,6 +5,7 @@
 package testenv
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -35,4 +36,23 @@ func AtExit(cleanup func() error) {
 	cleanups.Lock()
 	defer cleanups.Unlock()
 	cleanups.list = append(cleanups.list, cleanup)
+}
+
+// shared returns a function that starts a server at its first call, and gives every caller that one.
+func shared[S interface{ Stop() error }](start func(context.Context) (S, error)) func(testing.TB) S {
+	once := sync.OnceValues(func() (S, error) {
+		server, err := start(context.Background())
+		if err == nil {
+			AtExit(server.Stop)
+		}
+		return server, err
+	})
+	return func(t testing.TB) S {
+		t.Helper()
+		server, err := once()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return server
+	}
 }

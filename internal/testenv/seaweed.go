@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -41,22 +40,12 @@ type Seaweed struct {
 	prefixes atomic.Int64
 }
 
-var sharedSeaweed = sync.OnceValues(func() (*Seaweed, error) {
-	s, err := StartSeaweed(context.Background())
-	if err == nil {
-		AtExit(s.Stop)
-	}
-	return s, err
-})
+var sharedSeaweed = shared(StartSeaweed)
 
 // S3 returns the process's shared server.
 func S3(t testing.TB) *Seaweed {
 	t.Helper()
-	s, err := sharedSeaweed()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s
+	return sharedSeaweed(t)
 }
 
 // URL returns that of a prefix under which there is nothing yet.
