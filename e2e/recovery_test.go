@@ -105,10 +105,10 @@ func TestCheckpointsKeepTypesAndMigrations(t *testing.T) {
 	}
 }
 
-// outrunRetention writes two segments, and waits until those that the log had are gone.
+// outrunRetention writes two segments on each partition that takes rows, and waits until those that the log had are gone.
 func outrunRetention(t *testing.T, p *rig.Pipeline) {
 	segments, source := files(t, p, "log/partition-0/*.log"), connect(t, p.Source)
-	for range 4 {
+	for range 4 * max(len(files(t, p, "log/partition-*"))-1, 1) {
 		must(t, rig.Exec(patience(t), source, "insert into ballast select repeat(md5(i::text), 2500) from generate_series(1, 100) i; truncate ballast"))
 	}
 	await(t, "retention", func() bool { return files(t, p, "log/partition-0/*.log")[0] > segments[len(segments)-1] })
