@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"sync"
 	"syscall"
 	"testing"
 
@@ -39,22 +38,12 @@ type Broker struct {
 // shortLived are the options of a JVM that would not repay the optimising compiler.
 var shortLived = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"}
 
-var sharedKafka = sync.OnceValues(func() (*Broker, error) {
-	b, err := StartKafka(context.Background(), shortLived...)
-	if err == nil {
-		AtExit(b.Stop)
-	}
-	return b, err
-})
+var sharedKafka = shared(func(ctx context.Context) (*Broker, error) { return StartKafka(ctx, shortLived...) })
 
 // Kafka returns the process's shared broker.
 func Kafka(t testing.TB) *Broker {
 	t.Helper()
-	b, err := sharedKafka()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return b
+	return sharedKafka(t)
 }
 
 // KafkaBehind starts a broker for this test alone, whose plain listener advertises the address of a proxy.
