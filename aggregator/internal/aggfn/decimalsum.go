@@ -34,9 +34,11 @@ func (s *decimalSum) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign
 	}
 	// A row with fewer decimals can go in this lane too, once one that has them all is there.
 	lane, isMixed := s.lane(-int(arg.Scale)), len(arg.Scales) > 0
-	lacksScale := func(part hashtab.Part) bool { return isMixed && lane[part.Group].rows == 0 }
+	if isMixed && len(lane) < rows.Rows {
+		isMixed = slices.ContainsFunc(lane, func(c cell) bool { return c.rows == 0 })
+	}
 	switch {
-	case len(rows.Parts) > 0 && len(arg.Nulls) == 0 && arg.Magnitude()+bits.Len(uint(rows.Rows)) < 64 && !slices.ContainsFunc(rows.Parts, lacksScale):
+	case len(rows.Parts) > 0 && len(arg.Nulls) == 0 && arg.Magnitude()+bits.Len(uint(rows.Rows)) < 64 && !isMixed:
 		for _, part := range rows.Parts {
 			if part.Rows == rows.Rows {
 				lane[part.Group].add(kernel.Sum(arg.Ints), int64(part.Rows), sign)

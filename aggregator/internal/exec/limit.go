@@ -56,15 +56,15 @@ func (r *run) limit(n *plan.Limit, open opener) error {
 	case len(n.Keys()) == 0 && n.Ties == plan.CutTies:
 		return r.anyRows(n, skip, count, open)
 	}
-	wanted := unlimited
-	if len(n.Partition) == 0 && n.Ties == plan.CutTies {
+	wanted, isStretch := unlimited, len(n.Partition) == 0 && n.Ties == plan.CutTies
+	if isStretch {
 		wanted = skip + count
 	}
 	rows, order, err := r.sorted(n.Input, n.Keys(), wanted)
 	if err != nil {
 		return err
 	}
-	if wanted < unlimited {
+	if isStretch {
 		return r.emitRanks(rows, order, min(skip, rows.Len), min(wanted, rows.Len), n.Out, open)
 	}
 	cuts, err := r.partitions(rows, order, n.Partition)
