@@ -54,19 +54,25 @@ func (s *floatSum) addFloats(rows *hashtab.Assignment, values []float64, nulls [
 	if s.growsOnly && len(rows.Parts) == 1 && rows.Rows >= 8*columnWidth && s.addCondensed(rows.Parts[0].Group, values, nulls) {
 		return
 	}
-	var used recentLanes
-	for i, groups := 0, rows.Each(); i < len(groups); i++ {
-		if sign == Add && len(groups) > 4 {
-			if i = used.add(i, groups, values, nulls); i == len(groups) {
-				return
-			}
-			if _, power := split(values[i]); isFinite(values[i]) {
-				used[power>>powerBits+laneBias] = s.lane(power >> powerBits)
-			}
-		}
+	groups := rows.Each()
+	if sign == Add && len(groups) > 8 {
+		s.addMany(groups, values, nulls)
+		return
+	}
+	for i, group := range groups {
 		if len(nulls) == 0 || !nulls[i] {
-			s.addOne(groups[i], values[i], sign)
+			s.addOne(group, values[i], sign)
 		}
+	}
+}
+
+func (s *floatSum) addMany(groups []int32, values []float64, nulls []bool) {
+	var used recentLanes
+	for i := used.add(0, groups, values, nulls); i < len(groups); i = used.add(i+1, groups, values, nulls) {
+		if _, power := split(values[i]); isFinite(values[i]) {
+			used[power>>powerBits+laneBias] = s.lane(power >> powerBits)
+		}
+		s.addOne(groups[i], values[i], Add)
 	}
 }
 

@@ -2,8 +2,8 @@ package hashtab
 
 import (
 	"runtime"
+	"slices"
 
-	"daybreak/internal/kernel"
 	"daybreak/internal/sqltype"
 	"daybreak/internal/vec"
 )
@@ -47,56 +47,6 @@ func (g *Groups) Reset() {
 // IsHashed reports whether keys are found by their hashes, for want of a quicker way.
 func (g *Groups) IsHashed() bool { return g.dense.groups == nil }
 
-// Assignment says which group each row of a batch belongs to.
-type Assignment struct {
-	Rows int
-	// Parts has the rows group by group, if there are very few groups. Otherwise it is empty.
-	Parts []Part
-	// each is computed from Parts when it is first wanted.
-	each []int32
-	all  []uint64
-}
-
-// Part is the rows of one group.
-type Part struct {
-	Group int32
-	Mask  []uint64
-	Rows  int
-}
-
-// Set puts row i in groups[i].
-func (a *Assignment) Set(groups []int32) {
-	a.Rows, a.Parts, a.each = len(groups), a.Parts[:0], append(a.each[:0], groups...)
-}
-
-// SetAll puts n rows in one group.
-func (a *Assignment) SetAll(n int, group int32) {
-	a.all = vec.Resize(a.all, kernel.Words(n))
-	kernel.SelectAll(a.all, n)
-	a.Rows, a.Parts, a.each = n, append(a.Parts[:0], Part{group, a.all, n}), a.each[:0]
-}
-
-// Each returns the group of each row.
-func (a *Assignment) Each() []int32 {
-	if len(a.each) == 0 {
-		a.each = vec.Resize(a.each, a.Rows)
-		var rows [64 + kernel.Slack]int32
-		for i, part := range a.Parts {
-			if i == 0 { // The other parts overwrite their own rows.
-				kernel.Fill(a.each, part.Group)
-				continue
-			}
-			for w := range part.Mask {
-				kernel.Rows(rows[:], part.Mask[w:w+1], w*64)
-				for _, row := range rows[:kernel.Count(part.Mask[w:w+1])] {
-					a.each[row] = part.Group
-				}
-			}
-		}
-	}
-	return a.each
-}
-
 // Assign finds or makes the group of each of n rows.
 func (g *Groups) Assign(a *Assignment, keys []*vec.Vector, n int) {
 	a.Rows, a.Parts, a.each = n, a.Parts[:0], a.each[:0]
@@ -133,8 +83,9 @@ func (g *Groups) lookUp(groups []int32, keys []*vec.Vector, n int, hashes []uint
 	g.reserve(n + g.used/2) // A search for a new key is long in a table that is more than half full.
 	runtime.KeepAlive(g.warm(hashes))
 	if n <= fewRows {
+		arePlain := slices.EqualFunc(g.Keys.Cols[:g.identifying], keys[:g.identifying], vec.ArePlain)
 		for row, hash := range hashes {
-			groups[row] = g.find(keys, row, hash)
+			groups[row] = g.find(keys, row, hash, arePlain)
 		}
 		return groups
 	}
@@ -147,7 +98,7 @@ func (g *Groups) lookUp(groups []int32, keys []*vec.Vector, n int, hashes []uint
 		g.unlike = vec.AppendUnequal(g.unlike, &g.found, keys[c])
 	}
 	for _, row := range g.unlike {
-		groups[row] = g.find(keys, int(row), hashes[row])
+		groups[row] = g.find(keys, int(row), hashes[row], false)
 	}
 	return groups
 }
@@ -166,9 +117,13 @@ func (g *Groups) guess(groups []int32, hashes []uint64) {
 	g.firsts, g.used = firsts, g.used+len(firsts)
 }
 
-func (g *Groups) find(keys []*vec.Vector, row int, hash uint64) int32 {
+func (g *Groups) find(keys []*vec.Vector, row int, hash uint64, arePlain bool) int32 {
+	same := vec.EqualRows
+	if arePlain {
+		same = equalInts
+	}
 	at, group := g.seek(hash, g.home(hash))
-	for group != none && !vec.EqualRows(g.Keys.Cols[:g.identifying], int(group), keys, row) {
+	for group != none && !same(g.Keys.Cols[:g.identifying], int(group), keys, row) {
 		at, group = g.seek(hash, at+1)
 	}
 	if group == none {
@@ -181,6 +136,15 @@ func (g *Groups) find(keys []*vec.Vector, row int, hash uint64) int32 {
 		g.Keys.Len++
 	}
 	return group
+}
+
+func equalInts(a []*vec.Vector, i int, b []*vec.Vector, j int) bool {
+	for c, v := range a {
+		if v.Ints[i] != b[c].Ints[j] {
+			return false
+		}
+	}
+	return true
 }
 
 // appendDependent completes the keys of the groups that a batch has added to those known.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math"
 	"slices"
 
 	"daybreak/aggregator/internal/store"
@@ -66,7 +67,7 @@ func (e *Estimator) estimate(n Node) Estimate {
 	case *Aggregate:
 		size, groups := e.Estimate(n.Input), 1.0
 		for _, key := range n.Keys {
-			groups *= size.Distinct(key)
+			groups *= min(size.Distinct(key), e.runs(n.Input, key))
 		}
 		return Estimate{min(groups, size.Rows), min(groups, size.Unfiltered), within(n.Keys, size)}
 	case *Shared:
@@ -91,6 +92,14 @@ func (e *Estimator) estimate(n Node) Estimate {
 		}
 		return unique(rows)
 	}
+}
+
+// runs bounds the groups by a column of a table whose rows lie in about its order.
+func (e *Estimator) runs(n Node, column int) float64 {
+	if scan, ok := n.(*Scan); ok {
+		return max(e.Tables(scan.Table).Runs(column-scan.First), 1)
+	}
+	return math.Inf(1)
 }
 
 // within passes on the distinct values of some columns of a node's input, and takes its others to be unique.

@@ -15,8 +15,10 @@ type sample struct {
 	from    *Snapshot
 	rows    []RowID
 	columns map[int]*vec.Vector
-	// repeats has, by column, how many values the sample has, how many of them only once, and how many rows are like the next.
+	// repeats has, by column, how many values the sample has, and how many of them only once.
 	repeats sync.Map
+	// changes has, by column, the share of the rows that differ from the next.
+	changes sync.Map
 }
 
 func (s *Snapshot) startSample() {
@@ -64,27 +66,18 @@ func (s *Snapshot) Distinct(column int) float64 {
 	v := s.Sample(column)
 	counts, ok := s.sample.repeats.Load(column)
 	if !ok {
-		counts = s.sample.countRepeats(v, column)
+		counts = countRepeats(v)
 		s.sample.repeats.Store(column, counts)
 	}
-	values, once, likeNext := counts.([3]float64)[0], counts.([3]float64)[1], counts.([3]float64)[2]
+	values, once := counts.([2]float64)[0], counts.([2]float64)[1]
 	n := float64(v.Len())
 	if n == 0 {
 		return 0
 	}
-	// Rows so far apart would not show that a value comes in runs, and there are no more values than runs.
-	return min(n*values/(n-once+once*n/max(float64(s.Rows), n)), max(values, float64(s.Rows)*(1-likeNext/n)))
+	return n * values / (n - once + once*n/max(float64(s.Rows), n))
 }
 
-func (p *sample) countRepeats(v *vec.Vector, column int) (counts [3]float64) {
-	var next vec.Vector
-	for i, row := range p.rows {
-		if p.from.Has(row + 1) {
-			if p.from.Fetch(&next, column, []RowID{row + 1}); vec.Equal(v, i, &next, 0) {
-				counts[2]++
-			}
-		}
-	}
+func countRepeats(v *vec.Vector) (counts [2]float64) {
 	seen := map[uint64]int{}
 	for _, hash := range vec.Hash(nil, []*vec.Vector{v}, v.Len()) {
 		seen[hash]++
@@ -95,4 +88,24 @@ func (p *sample) countRepeats(v *vec.Vector, column int) (counts [3]float64) {
 		}
 	}
 	return counts
+}
+
+// Runs estimates how many stretches of rows with one value a column has. It has no more values than that, which rows as
+// far apart as those of a sample would not show.
+func (s *Snapshot) Runs(column int) float64 {
+	v, p := s.Sample(column), s.sample
+	share, ok := p.changes.Load(column)
+	if !ok {
+		var next vec.Vector
+		changes := v.Len() + 1
+		for i, row := range p.rows {
+			if p.from.Has(row + 1) {
+				if p.from.Fetch(&next, column, []RowID{row + 1}); vec.Equal(v, i, &next, 0) {
+					changes--
+				}
+			}
+		}
+		share, _ = p.changes.LoadOrStore(column, float64(changes)/float64(v.Len()+1))
+	}
+	return share.(float64) * float64(s.Rows)
 }
