@@ -51,7 +51,7 @@ func dashboardQueries(t *testing.T) (queries []string) {
 	must(t, err)
 	cog.NewRuntime().RegisterPanelcfgVariant(timeseries.VariantConfig())
 	cog.NewRuntime().RegisterDataqueryVariant(prometheus.VariantConfig())
-	var board dashboard.Dashboard
+	var board dashboard.Dashboard //nolint:staticcheck // The file is in the first schema, which older versions of Grafana can import too.
 	var given, known any
 	must(t, errors.Join(json.Unmarshal(text, &board), json.Unmarshal(text, &given)))
 	text, err = json.Marshal(board)
