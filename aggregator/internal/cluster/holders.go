@@ -36,14 +36,17 @@ func stateOn(m group.Member, partition int) string {
 	return stateOf(slices.Contains(m.Assigned, partition), slices.Contains(m.Serves, partition))
 }
 
-// Shard returns the engine of a partition, or nil unless it is on this node and has caught up with the log.
+// Shard returns the engine of a partition, or nil unless it is on this node and has caught up with the log. One that
+// lacks a table answers only where no other node can.
 func (n *Node) Shard(partition int) *engine.Engine {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if s := n.shards[partition]; s != nil && s.condition.IsCurrent {
-		return s.engine
+	s := n.shards[partition]
+	if s == nil || !s.condition.IsCurrent ||
+		!s.condition.IsWhole && slices.ContainsFunc(n.others, func(m group.Member) bool { return slices.Contains(m.Serves, partition) }) {
+		return nil
 	}
-	return nil
+	return s.engine
 }
 
 // Holders returns the addresses of the other nodes that have a partition: those that have loaded it first, and among

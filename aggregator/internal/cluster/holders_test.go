@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"daybreak/aggregator/internal/engine"
 	"daybreak/changelog/group"
 )
 
@@ -25,6 +26,14 @@ func TestHoldersComeBestFirst(t *testing.T) {
 	const want = "[{1 a a-loading loading <nil>} {1 a a-old handing over <nil>} {1 b b-loading loading <nil>} {1 b b-old handing over <nil>} {2   missing <nil>}]"
 	if got := fmt.Sprint(n.placements()); got != want {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestShardThatLacksATableGivesWay(t *testing.T) {
+	full := &shard{engine: new(engine.Engine), condition: engine.Condition{IsCurrent: true, IsFull: true}}
+	n := &Node{shards: map[int]*shard{1: full, 2: full}, others: []group.Member{member("a", "old", nil, []int{1})}}
+	if n.Shard(1) != nil || n.Shard(2) == nil {
+		t.Error("it should answer for the partition that no other node serves, and only for that")
 	}
 }
 
