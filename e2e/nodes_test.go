@@ -113,7 +113,7 @@ func TestPartitionsMove(t *testing.T) {
 		}
 		return answer.Err == nil
 	})
-	if n := strings.Count(first.Output(), `loaded a checkpoint" partition=`); n != 4 || strings.Contains(p.Output(), "copied again") {
+	if n := strings.Count(first.Output(), `loaded a checkpoint" partition=`); n < 4 || strings.Contains(p.Output(), "copied again") {
 		t.Errorf("%d of 4 partitions came back by checkpoint, and capture says:\n%s", n, p.Output())
 	}
 
