@@ -41,6 +41,9 @@ func TestShardedTPCH(t *testing.T) {
 	r.expect("create materialized view q17 as "+tpch.Query(17), fmt.Sprintf(needsShuffle, "merged from all shards"))
 	r.equal(tpch.Query(17), "")
 	r.equal(tpch.Query(3), "q3")
+	r.expect("explain select o_orderpriority, sum(o_totalprice), count(*) from orders group by 1", `As a query: +Part 1, on the shards of partitions 1, 2, 3:`+
+		` +Aggregate sum\(o_totalprice\), count\(\) by o_orderpriority +Scan public.orders +Result, on this node:`+
+		` +Aggregate sum\(sum\(o_totalprice\)\), sum\(count\(\)\) by o_orderpriority +Scan part 1 As a view:.*`)
 }
 
 func (r *viewRig) equal(query, view string) rig.Answer {
@@ -61,6 +64,7 @@ const shardedFirm = `
 	create table fee (account bigint primary key, desk int, due numeric(8,2));
 	insert into fee select n, n % 7, n * 1.25 from generate_series(20, 50) n;
 	create view large_trade as select account, id, amount from trade where amount > 100;
+	create view charged as select account, amount from trade where account in (select account from fee);
 	create function vector_add(a float8[], b float8[]) returns float8[] strict return array[a[1] + b[1], a[2] + b[2]];
 	create aggregate vector_sum(float8[]) (sfunc = vector_add, stype = float8[]);`
 
@@ -202,8 +206,6 @@ func TestShardedQueries(t *testing.T) {
 	t.Run("explain", func(t *testing.T) {
 		r := on(t, 0)
 		r.expect("explain select * from trade where account = 7", `As a query: +Part 1, on the shard of partition \d: +Scan public.trade where .*`)
-		r.expect("explain select note, max(id) from trade group by 1",
-			`As a query: +Part 1, on the shards of partitions 1, 2, 3: +Aggregate max\(id\) by note +Scan public.trade +Result, on this node: +Aggregate max\(max\(id\)\) by note +Scan part 1 As a view:.*`)
 		r.expect("explain select count(*) from trade", ".*Answered from the materialized view public.v0.*")
 	})
 
@@ -287,7 +289,7 @@ func TestShardedQueries(t *testing.T) {
 
 	t.Run("grants", func(t *testing.T) {
 		config, node := filepath.Join(t.TempDir(), "daybreak.yaml"), p.Node("a")
-		must(t, os.WriteFile(config, []byte("users: {clerk: {password: clerk-password, tables: [fee, large_trade]}}"), 0o600))
+		must(t, os.WriteFile(config, []byte("users: {clerk: {password: clerk-password, tables: [fee, large_trade, charged]}}"), 0o600))
 		node.AggregateFlags = append(node.AggregateFlags, "--config", config)
 		must(t, node.Start(patience(t), rig.Aggregate))
 		defer func() { must(t, node.Kill()) }()
@@ -297,6 +299,6 @@ func TestShardedQueries(t *testing.T) {
 		r.expect("select count(*) from trade", "42501 .*")
 		r.expect("table v0", "42501 .*")
 		// The rows that the view leaves out would make this fail.
-		r.expect("select count(*) > 0 from large_trade where 1 / (amount - 1) > 0", "t")
+		r.expect("select count(*) > 0 from charged where 100 / (account - 1) > 0", "t")
 	})
 }

@@ -2,11 +2,15 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"golang.org/x/sys/unix"
 
 	"daybreak/e2e/rig"
 )
@@ -18,6 +22,9 @@ const shardedSchema = `create table lineitem (l_orderkey int, l_suppkey int, l_q
 
 // mostGrowth is how much more CPU time a shard may take for being one of many.
 const mostGrowth = 1.05
+
+// shardRuns is how many queries one repeat of that takes the median of.
+const shardRuns = 100
 
 // shards measures weak scaling, and what it costs a node to merge the replies of many shards.
 func shards(ctx context.Context, b *bench) error {
@@ -81,12 +88,30 @@ func (b *bench) newCluster(ctx context.Context, partitions, nodes, rows int) (c 
 	err = await(ctx, 200*time.Millisecond, func() error { return countShards(ctx, sessions, partitions, rows, held) }, processes...)
 	asker := slices.Index(held, slices.Min(held))
 	for i, process := range processes {
-		if i != asker {
+		if err = errors.Join(err, confine(process.Pid())); i != asker {
 			c.holders = append(c.holders, process.Pid())
 		}
 	}
 	c.session, c.asker = sessions[asker], processes[asker].Pid()
 	return c, err
+}
+
+// confine keeps a process to the first core that it may use. Nodes that ran at once would share a core's units and
+// caches, as machines do not, and a lone shard would be spared that.
+func confine(pid int) error {
+	var allowed, first unix.CPUSet
+	err := unix.SchedGetaffinity(0, &allowed)
+	for core := 0; err == nil && first.Count() == 0; core++ {
+		if allowed.IsSet(core) {
+			first.Set(core)
+		}
+	}
+	threads, failure := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	for _, thread := range threads {
+		id, _ := strconv.Atoi(thread.Name()) // Each is named by its number.
+		err = errors.Join(err, unix.SchedSetaffinity(id, &first))
+	}
+	return errors.Join(err, failure)
 }
 
 // countShards finds how many each node holds. It fails until they have all the rows, are spread evenly, and none is moving.
@@ -111,32 +136,27 @@ func countShards(ctx context.Context, nodes []*pgconn.PgConn, partitions, rows i
 	return nil
 }
 
-// cost is the CPU time of some queries.
-type cost struct{ asker, holders time.Duration }
+// usage is the CPU time, in milliseconds, that a cluster has used before each of a series of queries. A query's own is
+// what passes until the next, since a shard's work goes on a little after its reply.
+type usage struct{ asker, shard []float64 }
 
-func (c cluster) used() (used cost, err error) {
-	used.asker, err = cpuTime(c.asker)
-	for i := 0; i < len(c.holders) && err == nil; i++ {
-		var own time.Duration
-		own, err = cpuTime(c.holders[i])
-		used.holders += own
+func (c cluster) ask(ctx context.Context, e expectation, used *usage) error {
+	asker, err := cpuTime(c.asker)
+	var holders time.Duration
+	for _, pid := range c.holders {
+		own, failure := cpuTime(pid)
+		holders, err = holders+own, errors.Join(err, failure)
 	}
-	return used, err
+	used.asker, used.shard = append(used.asker, milliseconds(asker)), append(used.shard, milliseconds(holders)/float64(c.partitions))
+	return errors.Join(err, check(ctx, c.session, e))
 }
 
-// ask notes what one checked answer costs, in milliseconds: the asker, and on average each shard.
-func (c cluster) ask(ctx context.Context, e expectation, asker, shard *[]float64) error {
-	before, err := c.used()
-	if err == nil {
-		err = check(ctx, c.session, e)
+func medianStep(totals []float64) float64 {
+	steps := make([]float64, len(totals)-1)
+	for i := range steps {
+		steps[i] = totals[i+1] - totals[i]
 	}
-	if err != nil {
-		return err
-	}
-	after, err := c.used()
-	*asker = append(*asker, milliseconds(after.asker-before.asker))
-	*shard = append(*shard, milliseconds(after.holders-before.holders)/float64(c.partitions))
-	return err
+	return median(steps)
 }
 
 // compareShards lets two clusters take turns, so that neither finds its rows in the processor's cache for being small.
@@ -147,21 +167,19 @@ func (b *bench) compareShards(ctx context.Context, one, many cluster) error {
 			return err
 		}
 		ofMany, err := expect(ctx, many.db, scan.query)
-		for repeat := 0; repeat < b.Repeats && err == nil; repeat++ {
-			var askerOfOne, alone, askerOfMany, amongMany []float64
-			for run := 0; run < 4*mostRuns && err == nil; run++ {
-				if err = one.ask(ctx, ofOne[0], &askerOfOne, &alone); err == nil {
-					err = many.ask(ctx, ofMany[0], &askerOfMany, &amongMany)
-				}
-			}
-			if err == nil {
-				work := fmt.Sprintf("%d shards, %s: ", many.partitions, scan.name)
-				b.report.add(figure{work + "CPU time of each", "ms", "1 shard", 1 / mostGrowth}, median(amongMany), median(alone))
-				b.report.add(figure{work + "CPU time of the node asked", "ms", "1 shard", 0}, median(askerOfMany), median(askerOfOne))
-			}
-		}
 		if err != nil {
 			return err
+		}
+		for range b.Repeats {
+			var alone, amongMany usage
+			for range shardRuns {
+				if err := errors.Join(one.ask(ctx, ofOne[0], &alone), many.ask(ctx, ofMany[0], &amongMany)); err != nil {
+					return err
+				}
+			}
+			work := fmt.Sprintf("%d shards, %s: CPU time of ", many.partitions, scan.name)
+			b.report.add(figure{work + "each", "ms", "1 shard", 1 / mostGrowth}, medianStep(amongMany.shard), medianStep(alone.shard))
+			b.report.add(figure{work + "the node asked", "ms", "1 shard", 0}, medianStep(amongMany.asker), medianStep(alone.asker))
 		}
 	}
 	return nil
@@ -174,16 +192,19 @@ func (b *bench) mergeReplies(ctx context.Context, partitions, nodes int) error {
 		return err
 	}
 	expected, err := expect(ctx, c.db, everything, "select l_suppkey, sum(l_extendedprice), sum(l_quantity), count(*) from lineitem group by l_suppkey")
+	if err != nil {
+		return err
+	}
 	for i, groups := range []string{"one group", "1,000 groups"} {
-		for repeat := 0; repeat < b.Repeats && err == nil; repeat++ {
-			var asker, shard []float64
-			for run := 0; run < mostRuns && err == nil; run++ {
-				err = c.ask(ctx, expected[i], &asker, &shard)
+		for range b.Repeats {
+			var used usage
+			for range mostRuns {
+				if err := c.ask(ctx, expected[i], &used); err != nil {
+					return err
+				}
 			}
-			if err == nil {
-				b.report.add(figure{fmt.Sprintf("Merging the replies of %d shards, %s: CPU time of the node asked", partitions, groups), "ms", "", 0}, median(asker), 0)
-			}
+			b.report.add(figure{fmt.Sprintf("Merging the replies of %d shards, %s: CPU time of the node asked", partitions, groups), "ms", "", 0}, medianStep(used.asker), 0)
 		}
 	}
-	return err
+	return nil
 }
