@@ -144,7 +144,7 @@ func (c *tableCopy) takeSnapshot(ctx context.Context, conn *pgx.Conn) error {
 		return err
 	}
 	if len(c.unseen) > 0 {
-		if _, err := c.probe(ctx, false); err != nil {
+		if _, err := c.glance(ctx); err != nil {
 			return err
 		}
 	}

@@ -11,19 +11,42 @@ import (
 	"daybreak/internal/frame"
 )
 
-// probe looks at the source in a snapshot that sees every transaction decoded so far. A commit is sent before it is
-// visible, by a moment, or by as long as a synchronous standby takes.
-func (s *session) probe(ctx context.Context, withFingerprint bool) (p source.Probe, err error) {
+// seeDecoded repeats a look at the source until its snapshot sees every transaction decoded so far. A commit is sent
+// before it is visible, by a moment, or by as long as a synchronous standby takes.
+func (s *session) seeDecoded(ctx context.Context, look func() (source.Snapshot, error)) (seen source.Snapshot, err error) {
 	err = s.await(ctx, "a commit is not yet visible on the source; a synchronous standby may be slow", func() (string, error) {
-		if p, err = s.catalog.Probe(ctx, s.conn, withFingerprint); err != nil {
+		if seen, err = look(); err != nil {
 			return "", fmt.Errorf("checking the source's catalog: %w", err)
 		}
-		if s.unseen = slices.DeleteFunc(s.unseen, p.Snapshot.Sees); len(s.unseen) > 0 {
+		if s.unseen = slices.DeleteFunc(s.unseen, seen.Sees); len(s.unseen) > 0 {
 			return fmt.Sprint("transaction ", s.unseen[0]), nil
 		}
 		return "", nil
 	})
-	return p, err
+	return seen, err
+}
+
+// glance returns such a snapshot.
+func (s *session) glance(ctx context.Context) (source.Snapshot, error) {
+	return s.seeDecoded(ctx, func() (source.Snapshot, error) { return source.TakeSnapshot(ctx, s.conn.PgConn()) })
+}
+
+// hasCatalogChanged compares the fingerprint in such a snapshot, unless the shortcut can be taken.
+func (s *session) hasCatalogChanged(ctx context.Context) (bool, error) {
+	if taken, err := s.tryShortcut(ctx); taken || err != nil {
+		return false, err
+	}
+	var p source.Probe
+	_, err := s.seeDecoded(ctx, func() (_ source.Snapshot, err error) {
+		p, err = s.catalog.Probe(ctx, s.conn)
+		return p.Snapshot, err
+	})
+	if err != nil {
+		return false, err
+	}
+	s.advanceClock(p)
+	s.checked = p.Snapshot
+	return p.Fingerprint != s.catalog.Taken.Fingerprint, nil
 }
 
 func (s *session) readCatalog(ctx context.Context) (err error) {
@@ -40,13 +63,11 @@ func (s *session) readCatalog(ctx context.Context) (err error) {
 
 // check brings the tables into line with the source's catalog.
 func (s *session) check(ctx context.Context) error {
-	p, err := s.fingerprint(ctx)
+	changed, err := s.hasCatalogChanged(ctx)
 	if err != nil {
 		return err
 	}
-	s.advanceClock(p)
-	s.checked = p.Snapshot
-	if p.Fingerprint != s.catalog.Taken.Fingerprint || s.reread || s.views.isDue() {
+	if changed || s.reread || s.views.isDue() {
 		if err := s.readCatalog(ctx); err != nil {
 			return err
 		}

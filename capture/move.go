@@ -17,7 +17,7 @@ func (s *session) completeMove(ctx context.Context, t *table, m *pgoutput.Messag
 	}
 	var err error
 	if len(s.unseen) > 0 {
-		_, err = s.probe(ctx, false)
+		_, err = s.glance(ctx)
 	}
 	if err == nil {
 		err = t.changes.Complete(ctx, s.conn.PgConn(), m, s.xid)

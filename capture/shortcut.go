@@ -3,8 +3,6 @@ package capture
 import (
 	"context"
 	"time"
-
-	"daybreak/capture/internal/source"
 )
 
 // shortcut spares the source the fingerprint, whose cost grows with its catalog. If as many transactions have ended
@@ -28,20 +26,23 @@ func (c *shortcut) spacing() time.Duration {
 	return longSpacing
 }
 
-// fingerprint returns a probe with the fingerprint that the catalog has now.
-func (s *session) fingerprint(ctx context.Context) (source.Probe, error) {
+// tryShortcut reports whether the catalog is certainly as it was at the last check. If so, this is now the last.
+func (s *session) tryShortcut(ctx context.Context) (bool, error) {
 	c := &s.shortcut
 	plain := c.plainCommits
 	if c.plainCommits, c.taken = 0, false; c.doubts > 0 {
 		c.doubts--
 	} else if plain > 0 && time.Since(c.compared) < heartbeat {
-		p, err := s.probe(ctx, false)
-		if c.taken = p.Snapshot.EndedSince(&s.checked) == plain; c.taken || err != nil {
-			p.Fingerprint = s.catalog.Taken.Fingerprint
-			return p, err
+		seen, err := s.glance(ctx)
+		if err != nil {
+			return false, err
+		}
+		if c.taken = seen.EndedSince(&s.checked) == plain; c.taken {
+			s.checked = seen
+			return true, nil
 		}
 		c.doubts = doubtsPerFailure
 	}
 	c.compared = time.Now()
-	return s.probe(ctx, true)
+	return false, nil
 }

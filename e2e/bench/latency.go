@@ -37,12 +37,16 @@ type trading struct {
 func latency(ctx context.Context, b *bench) error {
 	var bare, java trading
 	ours := map[string]*trading{"local": {}, "kafka": {}}
-	for range b.Repeats {
+	for repeat := range b.Repeats {
 		if err := bare.measure(ctx, b, warmUpTrades, observeStream); err != nil {
 			return err
 		}
 		for _, log := range b.Log {
-			err := ours[log].measure(ctx, b, warmUpTrades, func(ctx context.Context, b *bench, db database) (observer, error) {
+			warmUp := warmUpTrades
+			if log == "kafka" && repeat == 0 {
+				warmUp = javaWarmUpTrades // The broker is one.
+			}
+			err := ours[log].measure(ctx, b, warmUp, func(ctx context.Context, b *bench, db database) (observer, error) {
 				return observeView(ctx, b, db, log)
 			})
 			if err != nil {

@@ -122,8 +122,8 @@ func ReadCatalog(ctx context.Context, conn *pgx.Conn, publication string, select
 		if err := c.readDetails(ctx, conn); err != nil {
 			return err
 		}
-		c.probeQuery = fmt.Sprintf(probeQuery, c.fingerprintSQL())
-		c.Taken, err = c.Probe(ctx, conn, true)
+		c.probeQuery = c.probeSQL()
+		c.Taken, err = c.Probe(ctx, conn)
 		return err
 	})
 	if err != nil {

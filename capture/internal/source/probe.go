@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"encoding/binary"
-	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -11,7 +10,7 @@ import (
 	"daybreak/internal/frame"
 )
 
-// Probe is a glance at the source, cheap enough to take before each mark.
+// Probe is a look at the source, taken before a mark.
 type Probe struct {
 	Snapshot Snapshot
 	// Fingerprint changes with anything that a Catalog was read from, even if the change was undone again.
@@ -21,11 +20,9 @@ type Probe struct {
 	Time    int64
 }
 
-const probeQuery = `select pg_current_snapshot()::text, %s, (pg_current_wal_flush_lsn() - '0/0')::int8, timestamptz_send(statement_timestamp())`
-
-// fingerprintSQL hashes the xmins of catalog rows. Every change to a row gives it a new one, while VACUUM and ANALYZE
+// probeSQL hashes the xmins of catalog rows. Every change to a row gives it a new one, while VACUUM and ANALYZE
 // write in place and do not. Catalogs with nothing to watch are left out, since opening one costs more than reading it.
-func (c *Catalog) fingerprintSQL() string {
+func (c *Catalog) probeSQL() string {
 	rows := []string{
 		"pg_class where oid >= 16384 and relkind in ('r', 'p', 'f', 'v', 'm') and relpersistence <> 't'",
 		`pg_namespace where nspname not like 'pg\_%'`,
@@ -44,23 +41,18 @@ func (c *Catalog) fingerprintSQL() string {
 	if len(c.watchedTypes) > 0 {
 		rows = append(rows, "pg_type where oid = any($2)", "pg_enum where enumtypid = any($2)")
 	}
-	return `hash_array_extended(array(select xmin from ` + strings.Join(rows, " union all select xmin from ") + `),
-		(select (rolsuper::int + 2 * rolbypassrls::int + 4 * cardinality($2::oid[]))::int8 from pg_roles where rolname = current_user))`
+	return `select pg_current_snapshot()::text, hash_array_extended(array(select xmin from ` + strings.Join(rows, " union all select xmin from ") + `),
+		(select (rolsuper::int + 2 * rolbypassrls::int + 4 * cardinality($2::oid[]))::int8 from pg_roles where rolname = current_user)),
+		(pg_current_wal_flush_lsn() - '0/0')::int8, timestamptz_send(statement_timestamp())`
 }
 
-// Probe takes one. Its fingerprint, if it is asked for, tells whether the catalog is still as it was read.
-func (c *Catalog) Probe(ctx context.Context, conn *pgx.Conn, withFingerprint bool) (Probe, error) {
+// Probe tells whether the catalog is still as it was read.
+func (c *Catalog) Probe(ctx context.Context, conn *pgx.Conn) (Probe, error) {
 	var p Probe
 	var clock []byte
-	query, args := bareProbeQuery, []any(nil)
-	if withFingerprint {
-		query, args = c.probeQuery, []any{c.watchedRelations, c.watchedTypes}
-	}
-	err := conn.QueryRow(ctx, query, args...).Scan(&p.Snapshot, &p.Fingerprint, &p.Flushed, &clock)
+	err := conn.QueryRow(ctx, c.probeQuery, c.watchedRelations, c.watchedTypes).Scan(&p.Snapshot, &p.Fingerprint, &p.Flushed, &clock)
 	if err == nil {
 		p.Time = int64(binary.BigEndian.Uint64(clock))
 	}
 	return p, err
 }
-
-var bareProbeQuery = fmt.Sprintf(probeQuery, "0::int8")

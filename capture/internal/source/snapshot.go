@@ -1,16 +1,44 @@
 package source
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 )
 
 // Snapshot says which committed transactions a statement sees. Transaction IDs are the stream's: 32 bits that wrap.
 type Snapshot struct {
 	next    uint32
 	running []uint32
+}
+
+// currentSnapshot is the OID of pg_current_snapshot.
+const currentSnapshot = 5061
+
+// TakeSnapshot calls the function by the protocol's fast path, which costs the server half as much as a statement.
+func TakeSnapshot(ctx context.Context, conn *pgconn.PgConn) (s Snapshot, err error) {
+	conn.Frontend().Send(&pgproto3.FunctionCall{Function: currentSnapshot})
+	if err := conn.Frontend().Flush(); err != nil {
+		return s, err
+	}
+	for {
+		message, failure := conn.ReceiveMessage(ctx)
+		switch message := message.(type) {
+		case nil:
+			return s, failure
+		case *pgproto3.FunctionCallResponse:
+			err = s.Scan(string(message.Result))
+		case *pgproto3.ErrorResponse:
+			err = pgconn.ErrorResponseToPgError(message)
+		case *pgproto3.ReadyForQuery:
+			return s, err
+		}
+	}
 }
 
 // Scan reads the text of a pg_snapshot.
