@@ -76,7 +76,7 @@ func (a *Aggregator) runNode(ctx context.Context, log changelog.Log, checkpoints
 		return errors.New("--cluster needs a log on Kafka, whose consumer groups share out the partitions")
 	}
 	keepCheckpoints := func(e *engine.Engine, partition int) {
-		e.KeepCheckpoints(checkpoints.Under(fmt.Sprint("partition-", partition)))
+		e.KeepCheckpoints(checkpoints.Partition(partition))
 	}
 	config, own := a.node, engine.New(log, a.logger)
 	keepCheckpoints(own, 0)

@@ -51,7 +51,7 @@ const (
 
 // foreignLog returns a lack if a log's origin, which may be nil, is not the source.
 func (s *session) foreignLog(origin *changelog.Origin) []Lack {
-	if origin == nil || origin.System == s.origin.System && origin.Database == s.origin.Database {
+	if origin == nil || origin.IsOfDatabase(s.origin) {
 		return nil
 	}
 	return []Lack{{"the log belongs to another database, named " + origin.Name, useAnotherLog}}

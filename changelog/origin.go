@@ -3,6 +3,7 @@ package changelog
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 )
@@ -14,6 +15,13 @@ type Origin struct {
 	System   string
 	Database uint32
 	Name     string
+	// Log is a random word from ClaimOrigin, which tells this log from others of the same database or of its clones.
+	Log string
+}
+
+// IsOfDatabase reports whether another has the same one.
+func (o Origin) IsOfDatabase(other Origin) bool {
+	return o.System == other.System && o.Database == other.Database
 }
 
 const originVersion = 1
@@ -51,6 +59,7 @@ func ClaimOrigin(ctx context.Context, log Log, origin Origin) (*Origin, error) {
 	if found, err := ReadOrigin(ctx, log); found != nil || err != nil {
 		return found, err
 	}
+	origin.Log = rand.Text()
 	record, _ := json.Marshal(storedOrigin{origin, originVersion}) // Numbers and strings cannot fail.
 	if err := log.Definitions().Append(ctx, record); err != nil {
 		return nil, err

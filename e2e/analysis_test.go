@@ -149,6 +149,13 @@ func TestAnalysisNodeSaysWhatItCannotDo(t *testing.T) {
 		}
 	}
 
+	// Another database's pipeline, which is given the place by mistake, does not change what a node serves.
+	other := newPipeline(t)
+	other.Flags = []string{"--checkpoints", dir}
+	startItems(t, other, rig.Run)
+	said(t, other, rig.Run, "could not be written.*has the checkpoints of another database")
+	must(t, other.Stop())
+
 	_, node := newMachine(t, "aggregate", "--checkpoints", dir, "--preload", "none")
 	equals(t, source, node, "select * from brands", "")
 	must(t, os.RemoveAll(dir))

@@ -12,6 +12,8 @@ import (
 // Archive is a place for the checkpoints of one log. It may not exist yet, and aggregators may be at work in it.
 type Archive struct {
 	objects objectstore.Store
+	// top is nil unless this is a partition's archive, under that.
+	top *Archive
 	// linger is how long a checkpoint stays after a newer one is written, for those who are still loading it.
 	linger   time.Duration
 	isRemote bool
@@ -29,7 +31,7 @@ func Directory(path string) Archive { return Archive{objects: objectstore.Direct
 // Open returns the archive in a directory or at a bucket's URL. A store that refuses to be read is an error, and one
 // that is away only a warning.
 func Open(ctx context.Context, place string, logger *slog.Logger) (a Archive, err error) {
-	a = Archive{objectstore.Directory(place), sharedLinger, objectstore.IsURL(place)}
+	a = Archive{objects: objectstore.Directory(place), linger: sharedLinger, isRemote: objectstore.IsURL(place)}
 	if a.isRemote {
 		if a.objects, err = objectstore.Bucket(ctx, place); err != nil {
 			return Archive{}, err
@@ -47,11 +49,13 @@ func Open(ctx context.Context, place string, logger *slog.Logger) (a Archive, er
 	return a, err
 }
 
-// Under returns another archive, under a prefix of this one.
-func (a Archive) Under(name string) Archive {
+// under returns another archive, under a prefix of this one.
+func (a Archive) under(name string) Archive {
 	a.objects = a.objects.Under(name)
 	return a
 }
+
+func (a Archive) isShared() bool { return a.linger > 0 }
 
 // IsRemote reports whether it is a bucket.
 func (a Archive) IsRemote() bool { return a.isRemote }

@@ -1,7 +1,9 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -36,6 +38,11 @@ func extentOf(ctx context.Context, log changelog.Log) (extent, error) {
 // stride is the most records between two bases.
 func (e extent) stride() int64 { return (e.end - e.first) / basesPerLog }
 
+// silence is longestSilence, or less if no row may be kept for so long.
+func (e extent) silence() time.Duration {
+	return min(longestSilence, cmp.Or(time.Duration(e.lifetime), longestSilence))
+}
+
 // Tend removes what is no longer needed, and reports whether the log has moved on so far from the last checkpoint that
 // another is due. It seldom goes to the store, so it can be called often.
 func (s *Shelf) Tend(ctx context.Context, log changelog.Log) (isDue bool, err error) {
@@ -44,16 +51,20 @@ func (s *Shelf) Tend(ctx context.Context, log changelog.Log) (isDue bool, err er
 		return false, err
 	}
 	if time.Since(s.tended) > tendPeriod || !s.hasFailed && (len(s.unwanted(retained)) > 0 || len(s.released) > 0 || s.mustErase(retained)) {
-		err = s.tidy(ctx, log, retained)
-		if err == nil && s.mustErase(retained) {
-			err = s.erase(ctx)
-		}
-		if err == nil && time.Since(s.sweptNamed) > longestSilence {
-			s.sweptNamed, err = time.Now(), s.sweepNamed(ctx)
+		if err = s.prune(ctx, log, retained); err == nil && time.Since(s.swept) > retained.silence() {
+			s.swept, err = time.Now(), errors.Join(s.sweepNamed(ctx), s.sweepAbandoned(ctx, log, retained))
 		}
 		s.tended, s.hasFailed = time.Now(), err != nil
 	}
 	return len(s.bases) == 0 || retained.first > 0 && retained.end-s.bases[len(s.bases)-1].offset > retained.stride(), err
+}
+
+// prune is tidy, and erases the rows that no checkpoint has from the chunks that are left.
+func (s *Shelf) prune(ctx context.Context, log changelog.Log, retained extent) error {
+	if err := s.tidy(ctx, log, retained); err != nil || !s.mustErase(retained) {
+		return err
+	}
+	return s.erase(ctx)
 }
 
 // tidy removes the checkpoints that are not wanted, and then the chunks that the others do not have.
@@ -72,11 +83,7 @@ func (s *Shelf) tidy(ctx context.Context, log changelog.Log, retained extent) er
 			return err
 		}
 	}
-	silence := longestSilence
-	if retained.lifetime > 0 {
-		silence = min(silence, time.Duration(retained.lifetime))
-	}
-	if err := s.remove(ctx, s.litter(silence)); err != nil {
+	if err := s.remove(ctx, s.litter(retained.silence())); err != nil {
 		return err
 	}
 	clear(s.released)
@@ -87,7 +94,7 @@ func (s *Shelf) tidy(ctx context.Context, log changelog.Log, retained extent) er
 func (s *Shelf) unwanted(retained extent) (names []string) {
 	var kept []*base
 	for i, b := range s.bases {
-		isNeeded := i == len(s.bases)-1 || b.offset >= retained.first
+		isNeeded := i == len(s.bases)-1 && s.keeper == nil || b.offset >= retained.first
 		if isNeeded && len(kept) > 0 && i < len(s.bases)-2 {
 			before, after := kept[len(kept)-1], s.bases[i+1]
 			isNeeded = after.time.Sub(before.time) > retained.lifetime.BaseGap() || after.offset-before.offset > retained.stride() || s.age(after.name) < s.linger
@@ -98,12 +105,12 @@ func (s *Shelf) unwanted(retained extent) (names []string) {
 			names = append(names, b.name)
 		}
 	}
-	// Another log's are left while someone adds to them: that may be a pipeline which was given this place by mistake.
+	// Another log's are left while someone adds to them, and another database's for good: this place may be theirs.
 	var others []string
 	for name, b := range s.known {
 		if b.standing == useless {
 			names = append(names, name)
-		} else if b.standing != usable {
+		} else if b.standing != usable && !s.isOfOtherDatabase(b) {
 			others = append(others, name)
 		}
 	}

@@ -35,10 +35,13 @@ type census struct {
 type base struct {
 	name     string
 	standing standing
+	origin   changelog.Origin
 	time     time.Time
 	offset   int64
-	tables   []frame.TableID
-	chunks   []unique.Handle[string]
+	// tables are those that it has, and lacks counts the others.
+	tables []frame.TableID
+	lacks  int
+	chunks []unique.Handle[string]
 }
 
 type standing int
@@ -53,6 +56,7 @@ const (
 
 func (m *manifest) base(name string) *base {
 	b := &base{name: name, time: calendar.ToTime(m.Position.Mark.Time), offset: m.Position.Offset(), tables: slices.Sorted(maps.Keys(m.Tables))}
+	b.origin, b.lacks = m.Origin, len(m.Position.Tables)-len(m.Tables)
 	for _, chunk := range m.chunks() {
 		b.chunks = append(b.chunks, unique.Make(chunk))
 	}
@@ -83,6 +87,9 @@ func (s *Shelf) list(ctx context.Context, log changelog.Log) (isSettled bool, er
 	}
 	var added []string
 	s.listing, s.now = map[string]time.Time{}, time.Time{}
+	if s.keeper != nil {
+		s.now = s.keeper.now
+	}
 	for _, entry := range entries {
 		if entry.IsFolder || !objectName.MatchString(entry.Name) {
 			continue
@@ -114,6 +121,9 @@ func (c *census) forget(name string) {
 }
 
 func (s *Shelf) learn(ctx context.Context, log changelog.Log, manifests []string) error {
+	if err := s.learnOrigin(ctx, log); err != nil {
+		return err
+	}
 	found := make([]*base, len(manifests))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(writers)
@@ -122,7 +132,7 @@ func (s *Shelf) learn(ctx context.Context, log changelog.Log, manifests []string
 			b := &base{name: name}
 			m, err := s.manifest(ctx, name)
 			if err == nil {
-				b, err = m.base(name), m.Position.Check(ctx, log)
+				b, err = m.base(name), s.check(ctx, log, m)
 			}
 			switch {
 			case errors.Is(err, fs.ErrNotExist):

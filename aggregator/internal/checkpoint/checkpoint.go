@@ -54,6 +54,8 @@ func isManifest(name string) bool {
 }
 
 type manifest struct {
+	// Origin is zero for a log that has none, as one that a replay wrote.
+	Origin   changelog.Origin `json:",omitzero"`
 	Position *changelog.Position
 	// Tables leaves out those of Position whose rows the aggregator lacked.
 	Tables map[frame.TableID][]chunk

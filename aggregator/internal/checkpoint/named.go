@@ -18,7 +18,7 @@ import (
 // A named checkpoint is an archive under this one, with one manifest and all its chunks. It is kept for good.
 const namedFolder = "named"
 
-func (a Archive) named(name string) Archive { return a.Under(namedFolder).Under(name) }
+func (a Archive) named(name string) Archive { return a.under(namedFolder).under(name) }
 
 // CheckFree returns an error if a checkpoint has the name.
 func (a Archive) CheckFree(ctx context.Context, name string) error { return a.checkFree(ctx, name, "") }
@@ -53,7 +53,7 @@ func (a Archive) Keep(ctx context.Context, name string, at *changelog.Position, 
 
 // sweepNamed removes what a Keep that was killed has left.
 func (s *Shelf) sweepNamed(ctx context.Context) error {
-	folders, err := s.Under(namedFolder).objects.List(ctx, "")
+	folders, err := s.under(namedFolder).objects.List(ctx, "")
 	for _, folder := range folders {
 		if !folder.IsFolder {
 			continue
@@ -95,7 +95,7 @@ func (a Archive) Named(ctx context.Context, name string) (*Checkpoint, error) {
 }
 
 func (a Archive) unknown(ctx context.Context, name string) error {
-	folders, err := a.Under(namedFolder).objects.List(ctx, "")
+	folders, err := a.under(namedFolder).objects.List(ctx, "")
 	if err != nil {
 		return err
 	}

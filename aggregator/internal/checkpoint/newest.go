@@ -37,8 +37,8 @@ func (a Archive) Newest(ctx context.Context) (*Checkpoint, error) {
 	if len(names) > 0 {
 		return nil, fmt.Errorf("every checkpoint in %s is damaged, or lacks some of its objects", a)
 	}
-	if ofNodes, _ := a.objects.List(ctx, "partition-"); len(ofNodes) > 0 {
-		return nil, fmt.Errorf("%s has the checkpoints of a cluster, whose shards take theirs at different times: those in %s have the tables that are not sharded", a, a.Under("partition-0"))
+	if ofNodes, _ := a.objects.List(ctx, partitionPrefix); len(ofNodes) > 0 {
+		return nil, fmt.Errorf("%s has the checkpoints of a cluster, whose shards take theirs at different times: those in %s have the tables that are not sharded", a, a.Partition(0))
 	}
 	return nil, fmt.Errorf("%w in %s", ErrNone, a)
 }

@@ -37,7 +37,10 @@ func (s *Shelf) Save(ctx context.Context, log changelog.Log, at *changelog.Posit
 	if err != nil {
 		return err
 	}
-	if err := s.survey(ctx, log); err != nil || s.defers(at, tables, retained, Period(log)) {
+	if err := s.survey(ctx, log); err != nil {
+		return err
+	}
+	if err := s.checkOwner(at); err != nil || s.defers(at, tables, retained, Period(log)) {
 		return err
 	}
 	if b := s.known[s.parent.name]; b == nil || b.standing != usable {
@@ -69,7 +72,9 @@ func (s *Shelf) defers(at *changelog.Position, tables map[frame.TableID]*store.S
 			return false
 		}
 	}
-	return newest.name != s.parent.name && calendar.ToTime(at.Mark.Time).Sub(newest.time) < 3*period &&
+	// One that has loaded the newest, and had no room for a table, does not take over from its writer.
+	isPoorer := s.isShared() && len(at.Tables)-len(tables) > newest.lacks
+	return (newest.name != s.parent.name || isPoorer) && calendar.ToTime(at.Mark.Time).Sub(newest.time) < 3*period &&
 		(retained.first == 0 || at.Offset()-newest.offset <= 2*retained.stride())
 }
 
@@ -82,6 +87,7 @@ func (s *Shelf) save(ctx context.Context, log changelog.Log, at *changelog.Posit
 		number = max(number, n+1)
 	}
 	d := s.newDraft(number, at, s.parent)
+	d.manifest.Origin = s.origin
 	err := d.writeDefinitions(ctx, log)
 	if err == nil {
 		err = d.write(ctx, tables)

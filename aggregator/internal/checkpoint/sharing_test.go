@@ -74,7 +74,7 @@ func (s *scene) elapse(d time.Duration, pattern string) {
 		must(s, err)
 		must(s, os.Chtimes(path, time.Time{}, info.ModTime().Add(-d)))
 	}
-	s.shelf.tended, s.shelf.sweptNamed = time.Time{}, time.Time{}
+	s.shelf.tended, s.shelf.swept = time.Time{}, time.Time{}
 }
 
 func remove(t testing.TB, table *store.Table, ids ...int64) *store.Snapshot {
@@ -112,6 +112,21 @@ func TestReplicaDoesNotDeferToOneThatLacksATable(t *testing.T) {
 	must(t, s.archive.Shelf().Save(t.Context(), s.log, s.mark(), nil))
 	must(t, s.save(s.table.Snapshot()))
 	s.restores(2, s.table.Snapshot())
+}
+
+func TestReplicaWithoutRoomDoesNotTakeOver(t *testing.T) {
+	s := newScene(t)
+	s.archive.linger, s.step = sharedLinger, time.Minute
+	s.change(100, 0)
+	must(t, s.save(s.table.Snapshot()))
+	s.reopen(s.log, 0)
+	small := s.shelf
+	must(t, small.Save(t.Context(), s.log, s.mark(), nil))
+	s.restores(1, s.table.Snapshot())
+	s.step = 2 * time.Minute // The writer has died.
+	if must(t, small.Save(t.Context(), s.log, s.mark(), nil)); len(s.files(manifestPrefix)) != 2 {
+		t.Errorf("it never writes: %q", s.files(manifestPrefix))
+	}
 }
 
 func TestParentThatGoesDuringASaveIsNotReliedOn(t *testing.T) {

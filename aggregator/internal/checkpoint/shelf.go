@@ -16,14 +16,19 @@ import (
 // Shelf is one aggregator's use of an archive. It is for one goroutine at a time.
 type Shelf struct {
 	Archive
+	// origin is the log's, and zero until that has one.
+	origin changelog.Origin
 	parent parent
 	census
 	// tended is when Tend last went to the store, and hasFailed says that it failed there.
-	tended, sweptNamed time.Time
-	hasFailed          bool
+	tended, swept time.Time
+	hasFailed     bool
 	// erased has what chunks are known to lack. erasedUpTo names an oldest checkpoint that left no more to erase.
 	erased     map[string]erasure
 	erasedUpTo string
+	// abandoned has a shelf for each neighbour that no one writes to, by its place. Such a one has this as its keeper.
+	abandoned map[string]*Shelf
+	keeper    *Shelf
 }
 
 // parent is the checkpoint that was last saved or loaded, whose chunks the next may share.
@@ -35,11 +40,14 @@ type parent struct {
 
 // Shelf returns a new one.
 func (a Archive) Shelf() *Shelf {
-	return &Shelf{Archive: a, census: census{known: map[string]*base{}, released: map[string]bool{}, unsound: unsound{}}, erased: map[string]erasure{}}
+	empty := census{known: map[string]*base{}, released: map[string]bool{}, unsound: unsound{}}
+	return &Shelf{Archive: a, census: empty, erased: map[string]erasure{}, abandoned: map[string]*Shelf{}}
 }
 
+const longestPeriod = time.Minute
+
 // Period is the time between two checkpoints, which bounds how much of the log a restart reads.
-func Period(log changelog.Log) time.Duration { return min(time.Minute, log.Lifetime().BaseGap()/2) }
+func Period(log changelog.Log) time.Duration { return min(longestPeriod, log.Lifetime().BaseGap()/2) }
 
 // Load returns the newest checkpoint that is sound and that the log can carry on from, or nil. It warns of those that
 // it passes over, and loads at most room bytes. The error may be objectstore.ErrAway.
@@ -48,12 +56,15 @@ func (s *Shelf) Load(ctx context.Context, log changelog.Log, room int64, logger 
 	if err != nil {
 		return nil, err
 	}
+	if err := s.learnOrigin(ctx, log); err != nil {
+		return nil, err
+	}
 	var warned string
 	for _, name := range slices.Backward(names) {
 		var loaded *Loaded
 		m, err := s.manifest(ctx, name)
 		if err == nil {
-			err = m.Position.Check(ctx, log)
+			err = s.check(ctx, log, m)
 		}
 		if err == nil {
 			loaded, err = s.unsound.load(ctx, s.opened(name, m), room)
