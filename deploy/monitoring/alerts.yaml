@@ -42,6 +42,13 @@ groups:
         annotations:
           summary: "Partitions that no node serves: {{ $value }}. Queries on sharded tables fail."
 
+      - alert: DaybreakCheckpointsFail
+        expr: increase(daybreak_aggregator_checkpoint_failures_total[5m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: No checkpoint can be written, so a restart will be slow. The aggregator's output has the cause.
+
       - alert: DaybreakSinkBehind
         expr: daybreak_sink_lag_seconds > 60 or daybreak_sink_ready == 0
         for: 10m

@@ -11,6 +11,7 @@ tests:
       - {series: 'daybreak_slot_retained_wal_bytes{instance="a"}', values: 4e9x30}
       - {series: 'daybreak_slot_wal_limit_bytes{instance="a"}', values: 10e9x30}
       - {series: daybreak_aggregator_lag_seconds, values: 1x5 90 1x20}
+      - {series: daybreak_aggregator_checkpoint_failures_total, values: 0 1 2 3x30}
       - {series: daybreak_sink_lag_seconds, values: 1x30}
       - {series: daybreak_sink_ready, values: 1x30}
       - {series: 'daybreak_aggregator_tables{state="left out"}', values: 3x30}
@@ -110,3 +111,14 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: "Partitions that no node serves: 1. Queries on sharded tables fail."}
       - *behind
+
+  - name: the store of checkpoints stays away
+    interval: 1m
+    input_series:
+      - {series: daybreak_aggregator_checkpoint_failures_total, values: 0+1x20}
+    alert_rule_test:
+      - alertname: DaybreakCheckpointsFail
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "No checkpoint can be written, so a restart will be slow. The aggregator's output has the cause."}
