@@ -127,7 +127,8 @@ func startPostgresAsItsImage(t *testing.T, s service) string {
 func TestCompose(t *testing.T) {
 	t.Parallel()
 	const secret = "0only4tests"
-	config := exec.CommandContext(patience(t), condaTool(t, "docker-compose=5.5.1", "docker-compose"), "--file", "../compose/compose.yaml", "config", "--format", "json")
+	compose := condaTool(t, "docker-compose=5.5.1", "docker-compose")
+	config := exec.CommandContext(patience(t), compose, "--file", "../compose/compose.yaml", "config", "--format", "json")
 	config.Env = []string{"DEMO_PASSWORD=" + secret, "HOME=" + t.TempDir()}
 	c := &composition{T: t, addrs: map[string]string{}, processes: map[string]*rig.Process{}, started: map[string]bool{}}
 	must(t, json.Unmarshal([]byte(outputOf(t, config)), &struct{ Services *map[string]service }{&c.Services}))

@@ -16,7 +16,7 @@ import (
 	"daybreak/internal/testenv"
 )
 
-// condaTool returns the path of a program from conda-forge.
+// condaTool returns the path of a program from conda-forge. Installing it can outlast the patience for a step.
 func condaTool(t *testing.T, pinned, program string) string {
 	t.Helper()
 	path, err := testenv.Conda(t.Context(), pinned, program)

@@ -84,7 +84,8 @@ func (k *kubernetes) request(method, path, body string) ([]byte, error) {
 
 // helm runs Helm against this server alone, with values as its input. Anything on its standard error is an error.
 func (k *kubernetes) helm(values string, args ...string) error {
-	helm := exec.CommandContext(patience(k.T), condaTool(k.T, "kubernetes-helm=4.2.0", "helm"), append(args, "../deploy/chart", "--values", "-")...)
+	program := condaTool(k.T, "kubernetes-helm=4.2.0", "helm")
+	helm := exec.CommandContext(patience(k.T), program, append(args, "../deploy/chart", "--values", "-")...)
 	helm.Env = []string{"HOME=" + k.TempDir(), "HELM_KUBEAPISERVER=" + k.url, "HELM_KUBETOKEN=" + k.token, "HELM_KUBECAFILE=" + k.cert, "HELM_NAMESPACE=test"}
 	var complaints bytes.Buffer
 	helm.Stdin, helm.Stderr = bytes.NewBufferString(values), &complaints
