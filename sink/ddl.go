@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/zeebo/xxh3"
+	"daybreak/internal/digest"
 )
 
 // The tables that hold rows have this prefix. Users query the views over them.
@@ -24,10 +24,6 @@ var (
 
 func quoteName(name string) string { return "`" + nameEscaper.Replace(name) + "`" }
 func quoteText(text string) string { return "'" + textEscaper.Replace(text) + "'" }
-
-func digest(parts ...any) string {
-	return fmt.Sprintf("%016x", xxh3.HashString(fmt.Sprintf("%#v", parts)))
-}
 
 func (t target) qualified(name string) string { return quoteName(t.database) + "." + quoteName(name) }
 
@@ -53,7 +49,7 @@ func (t target) define(verb, name string) string {
 
 // signature begins the comment of all that daybreak makes. It depends on the name, because a user's own copy of a
 // table inherits the comment.
-func signature(name string) string { return "Made by daybreak: " + digest(name) }
+func signature(name string) string { return "Made by daybreak: " + digest.Hex(name) }
 
 func (t target) engine() string {
 	if t.replicated {
@@ -91,7 +87,7 @@ func (s *server) objects(ctx context.Context) (map[string]object, error) {
 
 // putView makes or replaces a view, unless it is already so. The caller has checked that the name is not a user's.
 func (s *server) putView(ctx context.Context, existing map[string]object, name, query string) error {
-	verb, comment := "CREATE VIEW", signature(name)+" "+digest(query)
+	verb, comment := "CREATE VIEW", signature(name)+" "+digest.Hex(query)
 	if old, exists := existing[name]; old.comment == comment {
 		return nil
 	} else if exists {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"daybreak/internal/digest"
 	"daybreak/internal/frame"
 )
 
@@ -63,9 +64,9 @@ func (s *session) keepHistory(t *table) {
 	if t.history = nil; t.Lacking || t.isDraft || !isWanted {
 		return
 	}
-	stored, first := historyPrefix+digest(s.Series, t.Copy), ""
+	stored, first := historyPrefix+digest.Hex(s.Series, t.Copy), ""
 	if t.Part != 0 {
-		stored, first = historyPrefix+digest(s.Series, t.Part), stored
+		stored, first = historyPrefix+digest.Hex(s.Series, t.Part), stored
 	}
 	at := slices.IndexFunc(s.Histories, func(h *history) bool { return h.Stored == stored })
 	if at < 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"daybreak/changelog"
+	"daybreak/internal/digest"
 	"daybreak/internal/frame"
 )
 
@@ -81,7 +82,7 @@ func identify(ctx context.Context, log changelog.Log) (name string, err error) {
 	first, _, err := stream.Bounds(ctx)
 	if err == nil {
 		err = stream.Read(ctx, first, func(offset int64, record []byte) error {
-			name = digest(offset, string(record))
+			name = digest.Hex(offset, string(record))
 			return found
 		})
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"daybreak/changelog"
+	"daybreak/internal/digest"
 	"daybreak/internal/frame"
 )
 
@@ -86,7 +87,7 @@ func (s *session) add(shape *frame.Table) {
 		t.isDraft = true
 	} else {
 		t.Sort = t.sortBy(s.sortKey(t.Names))
-		t.Stored = storedPrefix + digest(s.Series, shape.ID, t.Sort)
+		t.Stored = storedPrefix + digest.Hex(s.Series, shape.ID, t.Sort)
 		s.keepHistory(t)
 	}
 	s.Tables[shape.ID] = t

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"daybreak/changelog"
+	"daybreak/internal/digest"
 	"daybreak/internal/frame"
 )
 
@@ -75,7 +76,7 @@ func Deliver(ctx context.Context, config Config, log changelog.Log, afresh bool,
 		return err
 	}
 	// The rows that follow starts with need not be those of the log's copies.
-	k.series = func(context.Context) (string, error) { return digest(k.writer), nil }
+	k.series = func(context.Context) (string, error) { return digest.Hex(k.writer), nil }
 	k.isReplay, k.afresh = true, afresh
 	if err = k.attempt(ctx, nil); errors.Is(err, errDeposed) {
 		err = fmt.Errorf("%w: stop it, or name another database", err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ClickHouse/ch-go"
 
+	"daybreak/internal/digest"
 	"daybreak/internal/frame"
 	"daybreak/internal/sqltype"
 )
@@ -148,7 +149,7 @@ func (t *table) create(ctx context.Context, db *server) error {
 
 // renew gives the table an empty stored one, of a name that no earlier attempt can have used.
 func (t *table) renew() {
-	t.Stored, t.Dropped, t.exists, t.reached = storedPrefix+digest(rand.Text()), nil, false, new(version)
+	t.Stored, t.Dropped, t.exists, t.reached = storedPrefix+digest.Hex(rand.Text()), nil, false, new(version)
 }
 
 // resort moves the rows, inside ClickHouse, to a stored table with another order. None may be pending.

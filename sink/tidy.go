@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"daybreak/internal/digest"
 )
 
 // grace lets a query that has read a view's old definition find what that names.
@@ -32,7 +34,7 @@ func (s *session) tidy(ctx context.Context, isLast bool) error {
 	}
 	needed := map[string]bool{progressTable: true, stateTable: true}
 	for _, t := range s.Tables {
-		if needed[t.Stored] = true; !t.Lacking && len(t.Dropped) > 0 && isDue(digest(t.Stored, t.Dropped)) {
+		if needed[t.Stored] = true; !t.Lacking && len(t.Dropped) > 0 && isDue(digest.Hex(t.Stored, t.Dropped)) {
 			if err := s.db.alter(ctx, t.Stored, "DROP COLUMN IF EXISTS ", t.Dropped); err != nil {
 				return err
 			}

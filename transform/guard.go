@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"daybreak/internal/digest"
 	"daybreak/internal/frame"
 	"daybreak/internal/rewrite"
 )
@@ -108,7 +109,7 @@ func (b *builder) treatment(name string) uint64 {
 		return 0
 	}
 	mask, _ := lookUp(b.rule.mask, name)
-	return digest(action, strings.ReplaceAll(mask, name, ""), filters)
+	return digest.Of(action, strings.ReplaceAll(mask, name, ""), filters)
 }
 
 // derived is the treatment of a column that is withheld for having been generated from a hidden one. Its values still

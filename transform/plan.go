@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"daybreak/internal/digest"
 	"daybreak/internal/frame"
 	"daybreak/internal/rewrite"
 	"daybreak/internal/sqltype"
@@ -190,12 +191,12 @@ func (b *builder) trace() {
 		key = newHasher(b.key).identity()
 	}
 	lineage := &b.plan.Lineage
-	lineage.Rows = digest(b.rule.digest(), key, filtered, len(b.plan.Key))
+	lineage.Rows = digest.Of(b.rule.digest(), key, filtered, len(b.plan.Key))
 	for _, o := range b.outputs {
 		if o.formula != nil {
-			lineage.Columns = append(lineage.Columns, digest(o.formula.label, sources(o.inputs(), true)))
+			lineage.Columns = append(lineage.Columns, digest.Of(o.formula.label, sources(o.inputs(), true)))
 		} else {
-			lineage.Columns = append(lineage.Columns, digest(o.hashes, sources(o.inputs(), false)))
+			lineage.Columns = append(lineage.Columns, digest.Of(o.hashes, sources(o.inputs(), false)))
 		}
 	}
 	for _, c := range b.table.Columns {

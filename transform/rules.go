@@ -10,8 +10,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
+	"daybreak/internal/digest"
 	"daybreak/internal/pattern"
 )
 
@@ -119,8 +118,5 @@ func (r *rule) digest() uint64 {
 		}
 		return texts
 	}
-	return digest(set(r.keep), r.keepRest, set(r.drop), set(r.hash), set(joined(r.mask)), set(joined(r.rename)), joined(r.compute), r.filter)
+	return digest.Of(set(r.keep), r.keepRest, set(r.drop), set(r.hash), set(joined(r.mask)), set(joined(r.rename)), joined(r.compute), r.filter)
 }
-
-// digest stands for some strings, numbers and lists of them.
-func digest(parts ...any) uint64 { return xxh3.Hash(fmt.Appendf(nil, "%#v", parts)) }
