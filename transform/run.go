@@ -68,7 +68,7 @@ func (b *builder) newRunner(besidesKey ...int) rewrite.Runner {
 
 // Rows implements rewrite.Runner.
 func (r *runner) Rows(in *vec.Batch) (*vec.Batch, error) {
-	r.picks = count(r.picks, in.Len)
+	r.picks = expr.EveryRow(r.picks, in.Len)
 	if err := r.test(in); err != nil {
 		return nil, err
 	}
@@ -78,22 +78,13 @@ func (r *runner) Rows(in *vec.Batch) (*vec.Batch, error) {
 			r.picks = append(r.picks, int32(row))
 		}
 	}
-	r.out.Len, r.needed = len(r.picks), count(r.needed, len(r.picks))
+	r.out.Len, r.needed = len(r.picks), expr.EveryRow(r.needed, len(r.picks))
 	for i := range r.columns {
 		if err := r.fill(i, in); err != nil {
 			return nil, err
 		}
 	}
 	return &r.out, nil
-}
-
-// count returns the numbers below n.
-func count(buffer []int32, n int) []int32 {
-	buffer = vec.Resize(buffer, n)
-	for i := range buffer {
-		buffer[i] = int32(i)
-	}
-	return buffer
 }
 
 // test sets passes for each row: whether it is among picks, and the filter holds for it.

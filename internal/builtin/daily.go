@@ -50,7 +50,7 @@ func (r *row) eachDay(known []dayResult, f func(r *row) (vec.Value, error)) bool
 		case r.IsNull(i):
 			results[i] = 0
 			continue
-		case isInfinite(day) || kind == sqltype.Date && isInfiniteDate(day):
+		case calendar.IsInfinite(day) || kind == sqltype.Date && isInfiniteDate(day):
 			return false
 		case kind != sqltype.Date:
 			day, _ = calendar.Split(r.local(1))

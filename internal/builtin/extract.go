@@ -91,7 +91,7 @@ func timestampField(r *row, u unit) (vec.Value, error) {
 	local := r.local(1)
 	date, micros := calendar.Split(local)
 	switch {
-	case isInfinite(local):
+	case calendar.IsInfinite(local):
 		return r.infiniteField(year <= u && u <= isoYear, local), nil
 	case u <= hour:
 		return r.timeField(u, micros)

@@ -38,7 +38,7 @@ func (r registry) addTimeMakers() {
 		return finiteTimestamp(int64(micros), fitsInt64(micros))
 	}))
 	r.add("isfinite(date) bool", total(func(r *row) vec.Value { return boolValue(!isInfiniteDate(r.int(0))) }))
-	r.add(each(timestamps, "isfinite(T) bool"), total(func(r *row) vec.Value { return boolValue(!isInfinite(r.int(0))) }))
+	r.add(each(timestamps, "isfinite(T) bool"), total(func(r *row) vec.Value { return boolValue(!calendar.IsInfinite(r.int(0))) }))
 	r.add("isfinite(interval) bool", total(func(r *row) vec.Value { return boolValue(spanInfinity(r.span(0)) == 0) }))
 	r.add(each("text interval", "timezone(T, timestamp) timestamptz; timezone(T, timestamptz) timestamp"), fallible(atTimeZone))
 	r.add(each("text interval", "timezone(T, timetz) timetz"), varying(fallible(atTimeZone)))
@@ -108,7 +108,7 @@ func (r *row) zone(arg int) (*time.Location, error) {
 }
 
 func atTimeZone(r *row) (vec.Value, error) {
-	if r.kind(1) != sqltype.TimeTZ && isInfinite(r.int(1)) {
+	if r.kind(1) != sqltype.TimeTZ && calendar.IsInfinite(r.int(1)) {
 		return intValue(r.int(1)), nil
 	}
 	zone, err := r.zone(0)

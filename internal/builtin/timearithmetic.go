@@ -32,7 +32,7 @@ func (r registry) addTimeArithmetic() {
 	}))
 	r.add("-(time, time) interval", total(func(r *row) vec.Value { return r.spanValue(sqltype.Span{Micros: r.int(0) - r.int(1)}) }))
 	r.addSpan(each(timestamps, "-(T, T) interval"), func(r *row) (sqltype.Span, error) {
-		if a, b := r.int(0), r.int(1); isInfinite(a) || isInfinite(b) {
+		if a, b := r.int(0), r.int(1); calendar.IsInfinite(a) || calendar.IsInfinite(b) {
 			return infiniteSpan(cmp.Compare(a, b))
 		}
 		micros, ok := subExact(r.int(0), r.int(1))
@@ -59,7 +59,7 @@ func dateValue(date int64) (vec.Value, error) {
 
 // finiteTimestamp checks the range of a timestamp that was computed without overflow if ok.
 func finiteTimestamp(timestamp int64, ok bool) (vec.Value, error) {
-	if !ok || !inRange(timestamp) {
+	if !ok || !calendar.InRange(timestamp) {
 		return vec.Null, errTimestampRange
 	}
 	return intValue(timestamp), nil
@@ -81,22 +81,22 @@ func shiftTimestamp(r *row, x, by int, sign int64) (vec.Value, error) {
 	}
 	s, err := addSpans(sqltype.Span{}, r.span(by), sign)
 	switch infinity := infiniteTimestamp(spanInfinity(s) < 0); {
-	case !inRange(at) && !isInfinite(at):
+	case !calendar.InRange(at) && !calendar.IsInfinite(at):
 		return vec.Null, errTimestampRange
 	case err != nil:
 		return vec.Null, err
 	case spanInfinity(s) != 0:
-		if isInfinite(at) && at != infinity {
+		if calendar.IsInfinite(at) && at != infinity {
 			return vec.Null, errTimestampRange
 		}
 		return intValue(infinity), nil
-	case isInfinite(at):
+	case calendar.IsInfinite(at):
 		return intValue(at), nil
 	}
 	move := func(to func(date int64) int64) bool {
 		date, micros := calendar.Split(r.toLocal(at))
 		at = r.fromLocal(onDate(to(date), micros))
-		return inRange(at)
+		return calendar.InRange(at)
 	}
 	if s.Months != 0 && !move(func(date int64) int64 { return addMonths(date, int(s.Months)) }) ||
 		s.Days != 0 && !move(func(date int64) int64 { return date + int64(s.Days) }) {
@@ -140,15 +140,15 @@ func (r *row) clock(arg int) sqltype.ZonedTime {
 
 func (r *row) dateAndTime(date, clock int) (vec.Value, error) {
 	at, t := midnight(r.int(date)), r.clock(clock)
-	if isInfinite(at) {
+	if calendar.IsInfinite(at) {
 		return intValue(at), nil
 	}
-	return finiteTimestamp(at+t.Micros+int64(t.SecondsWest)*calendar.Second, inRange(at))
+	return finiteTimestamp(at+t.Micros+int64(t.SecondsWest)*calendar.Second, calendar.InRange(at))
 }
 
 // age subtracts two local times field by field, borrowing days from the earlier one's month.
 func age(a, b int64, negative bool) (sqltype.Span, error) {
-	if isInfinite(a) || isInfinite(b) {
+	if calendar.IsInfinite(a) || calendar.IsInfinite(b) {
 		return infiniteSpan(cmp.Compare(a, b))
 	}
 	sign := int64(1)

@@ -17,10 +17,6 @@ var (
 	errIntervalRange  = sqlstate.DatetimeFieldOverflow.Errorf("interval out of range")
 )
 
-func isInfinite(timestamp int64) bool {
-	return timestamp == calendar.TimestampInfinity || timestamp == calendar.TimestampNegativeInfinity
-}
-
 func isInfiniteDate(date int64) bool {
 	return date == calendar.DateInfinity || date == calendar.DateNegativeInfinity
 }
@@ -37,13 +33,9 @@ func spanInfinity(s sqltype.Span) int {
 	}
 }
 
-func inRange(timestamp int64) bool {
-	return calendar.MinTimestamp <= timestamp && timestamp < calendar.EndTimestamp
-}
-
 // timestampValue checks the range of a timestamp.
 func timestampValue(timestamp int64) (vec.Value, error) {
-	if !inRange(timestamp) && !isInfinite(timestamp) {
+	if !calendar.InRange(timestamp) && !calendar.IsInfinite(timestamp) {
 		return vec.Null, errTimestampRange
 	}
 	return intValue(timestamp), nil
@@ -65,7 +57,7 @@ func infiniteTimestamp(negative bool) int64 {
 }
 
 func dateOf(timestamp int64) int64 {
-	if isInfinite(timestamp) {
+	if calendar.IsInfinite(timestamp) {
 		return min(max(timestamp, math.MinInt32), math.MaxInt32)
 	}
 	date, _ := calendar.Split(timestamp)
@@ -117,7 +109,7 @@ func promote(r *row) vec.Value { return intValue(r.fromLocal(r.local(0))) }
 func withDateFloor(f expr.Func) expr.Func {
 	f.Floor = func(bound vec.Value) (floor vec.Value, exact, ok bool) {
 		date := dateOf(bound.Int)
-		return intValue(date), midnight(date) == bound.Int, inRange(bound.Int) || isInfinite(bound.Int)
+		return intValue(date), midnight(date) == bound.Int, calendar.InRange(bound.Int) || calendar.IsInfinite(bound.Int)
 	}
 	return f
 }
@@ -129,10 +121,10 @@ func (t *castTable) addTimeCasts() {
 	t.add("timestamp timestamptz", "date", Assignment, total(func(r *row) vec.Value { return intValue(dateOf(r.local(0))) }))
 	t.add("timestamp timestamptz", "time", Assignment, total(func(r *row) vec.Value {
 		_, micros := calendar.Split(r.local(0))
-		return vec.Value{Int: micros, Null: isInfinite(r.int(0))}
+		return vec.Value{Int: micros, Null: calendar.IsInfinite(r.int(0))}
 	}))
 	t.add("timestamptz", "timetz", Assignment, total(func(r *row) vec.Value {
-		if isInfinite(r.int(0)) {
+		if calendar.IsInfinite(r.int(0)) {
 			return vec.Null
 		}
 		return r.zonedTimeValue(zonedTimeAt(r.int(0), r.Env.Zone))

@@ -89,7 +89,7 @@ func (r *row) moment() (m moment, finite bool) {
 		s := r.span(0)
 		return moment{micros: s.Micros, span: &s}, spanInfinity(s) == 0
 	}
-	if isInfinite(r.int(0)) {
+	if calendar.IsInfinite(r.int(0)) {
 		return m, false
 	}
 	if m.date, m.micros = calendar.Split(r.local(0)); r.kind(0) == sqltype.TimestampTZ {

@@ -39,7 +39,7 @@ func (r *row) truncationUnit() (unit, error) {
 func truncate(r *row, zone *time.Location) (vec.Value, error) {
 	at := r.int(1)
 	u, err := r.truncationUnit()
-	if err != nil || isInfinite(at) {
+	if err != nil || calendar.IsInfinite(at) {
 		return intValue(at), err
 	}
 	date, micros := calendar.Split(calendar.ToLocal(at, zone))
@@ -87,9 +87,9 @@ func dateBin(r *row) (vec.Value, error) {
 	width, widthFits := addExact(days, stride.Micros)
 	elapsed, elapsedFits := subExact(at, origin)
 	switch {
-	case isInfinite(at):
+	case calendar.IsInfinite(at):
 		return intValue(at), nil
-	case isInfinite(origin):
+	case calendar.IsInfinite(origin):
 		return vec.Null, sqlstate.DatetimeFieldOverflow.Errorf("origin out of range")
 	case stride.Months != 0 && spanInfinity(stride) == 0:
 		return vec.Null, sqlstate.FeatureNotSupported.Errorf("timestamps cannot be binned into intervals containing months or years")

@@ -3,6 +3,7 @@ package builtin
 import (
 	"strings"
 
+	"daybreak/internal/calendar"
 	"daybreak/internal/expr"
 	"daybreak/internal/numeric"
 	"daybreak/internal/sqlstate"
@@ -26,7 +27,7 @@ var (
 			t.Micros = roundMicros(t.Micros, r.Type.Mod)
 			return r.zonedTimeValue(t)
 		}
-		if isInfinite(r.int(0)) {
+		if calendar.IsInfinite(r.int(0)) {
 			return intValue(r.int(0))
 		}
 		return intValue(roundMicros(r.int(0), r.Type.Mod))

@@ -23,6 +23,14 @@ const (
 	TimestampNegativeInfinity = math.MinInt64
 )
 
+// InRange reports whether a number is a finite timestamp.
+func InRange(micros int64) bool { return MinTimestamp <= micros && micros < EndTimestamp }
+
+// IsInfinite reports whether a timestamp is one of the two infinities.
+func IsInfinite(micros int64) bool {
+	return micros == TimestampInfinity || micros == TimestampNegativeInfinity
+}
+
 // Lengths of time, in microseconds.
 const (
 	Second = 1_000_000

@@ -23,7 +23,7 @@ func Offset(utcMicros int64, zone *time.Location) int {
 
 // ToLocal returns what a zone's clocks show at an instant. The infinities stay as they are.
 func ToLocal(utcMicros int64, zone *time.Location) int64 {
-	if isInfinite(utcMicros) {
+	if IsInfinite(utcMicros) {
 		return utcMicros
 	}
 	return utcMicros + int64(Offset(utcMicros, zone))*Second
@@ -32,7 +32,7 @@ func ToLocal(utcMicros int64, zone *time.Location) int64 {
 // ToUTC returns the instant at which a zone's clocks show a time. As in PostgreSQL, a time that they skip takes the
 // offset from before the change, and one that they repeat takes the offset from after it. The infinities stay.
 func ToUTC(localMicros int64, zone *time.Location) int64 {
-	if isInfinite(localMicros) {
+	if IsInfinite(localMicros) {
 		return localMicros
 	}
 	offset, after := Offset(localMicros-Day, zone), Offset(localMicros+Day, zone)
@@ -40,10 +40,6 @@ func ToUTC(localMicros int64, zone *time.Location) int64 {
 		offset = after
 	}
 	return localMicros - int64(offset)*Second
-}
-
-func isInfinite(micros int64) bool {
-	return micros == TimestampInfinity || micros == TimestampNegativeInfinity
 }
 
 // Zone resolves a zone as AT TIME ZONE and literals do: an abbreviation, or else what NamedZone takes.

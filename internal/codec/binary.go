@@ -185,7 +185,7 @@ func receiveTimestamp(dst *vec.Vector, src []byte) error {
 		return errBinary
 	}
 	micros := int64(binary.BigEndian.Uint64(src))
-	if !isFiniteTimestamp(micros) && micros != calendar.TimestampInfinity && micros != calendar.TimestampNegativeInfinity {
+	if !calendar.InRange(micros) && !calendar.IsInfinite(micros) {
 		return sqlstate.DatetimeFieldOverflow.Errorf("timestamp out of range")
 	}
 	dst.AppendInt(micros)
@@ -193,10 +193,6 @@ func receiveTimestamp(dst *vec.Vector, src []byte) error {
 }
 
 func isFiniteDate(days int64) bool { return calendar.MinDate <= days && days < calendar.EndDate }
-
-func isFiniteTimestamp(micros int64) bool {
-	return calendar.MinTimestamp <= micros && micros < calendar.EndTimestamp
-}
 
 var errTimeRange = sqlstate.DatetimeFieldOverflow.Errorf("time out of range")
 

@@ -60,7 +60,7 @@ func (m *moment) appendTo(dst *vec.Vector, kind sqltype.Kind) error {
 		if kind == sqltype.TimestampTZ {
 			micros = calendar.ToUTC(micros, m.zone)
 		}
-		if !isFiniteTimestamp(micros) {
+		if !calendar.InRange(micros) {
 			return errField
 		}
 		dst.AppendInt(micros)

@@ -27,7 +27,7 @@ type part struct {
 func newChoice(e *Expr, env *Env) *choice { return &choice{expr: e, arms: newArms(e.Args, env)} }
 
 func (c *choice) eval(b *vec.Batch) (*vec.Vector, error) {
-	c.open, c.taken, c.parts = everyRow(c.open, b.Len), vec.Resize(c.taken, b.Len)[:0], c.parts[:0]
+	c.open, c.taken, c.parts = EveryRow(c.open, b.Len), vec.Resize(c.taken, b.Len)[:0], c.parts[:0]
 	last, step, take := len(c.arms)-1, 2, c.takeWhen
 	if c.expr.Op == OpCoalesce {
 		step, take = 1, c.takeNotNull
@@ -100,7 +100,7 @@ func (c *choice) takeNotNull(a int, v *vec.Vector, _ *vec.Batch) error {
 		if c.picked == nil {
 			c.picked = make([]vec.Vector, len(c.arms))
 		}
-		c.order = everyRow(c.order, len(c.open))
+		c.order = EveryRow(c.order, len(c.open))
 		c.picked[a].Gather(v, vec.DropNulls(c.order, v.Nulls))
 	}
 	rows := c.split(func(i int) int64 { return bit(!v.IsNull(i)) })

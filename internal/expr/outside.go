@@ -31,7 +31,7 @@ func Outside(name string, origin any, compute Outsider, isStrict, isVolatile boo
 			if len(c.Nulls) == 0 {
 				return callOut(f, c)
 			}
-			rows = vec.DropNulls(everyRow(rows, c.Len), c.Nulls)
+			rows = vec.DropNulls(EveryRow(rows, c.Len), c.Nulls)
 			results := some.Of(c, rows).Out
 			if len(rows) > 0 {
 				if err := callOut(f, &some.call); err != nil {

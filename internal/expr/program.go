@@ -152,8 +152,8 @@ func (a *arm) evalRows(b *vec.Batch, rows []int32) (*vec.Vector, error) {
 	return a.eval(&a.gathered)
 }
 
-// everyRow lists n rows, reusing the buffer rows.
-func everyRow(rows []int32, n int) []int32 {
+// EveryRow lists n rows, reusing the buffer rows.
+func EveryRow(rows []int32, n int) []int32 {
 	rows = vec.Resize(rows, n)
 	for i := range rows {
 		rows[i] = int32(i)

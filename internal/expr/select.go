@@ -25,7 +25,7 @@ func (p *Program) Select(b *vec.Batch) ([]int32, error) {
 	p.selected = vec.Resize(p.selected, b.Len+kernel.Slack)
 	rows := p.selected[:b.Len]
 	if len(p.conjuncts) == 0 {
-		return everyRow(rows, b.Len), nil
+		return EveryRow(rows, b.Len), nil
 	}
 	for i := 0; i < len(p.conjuncts) && len(rows) > 0; i++ {
 		var err error
