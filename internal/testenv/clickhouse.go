@@ -10,13 +10,10 @@ import (
 	"path/filepath"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/ClickHouse/ch-go"
-
-	"daybreak/internal/child"
 )
 
 // chDB is ClickHouse's engine as a library, from its makers.
@@ -50,10 +47,9 @@ type Warehouse struct {
 	// Addr speaks the native protocol.
 	Addr string
 
-	library, dir string
-	config       string
-	process      *child.Process
-	databases    atomic.Int64
+	server
+	library, config string
+	databases       atomic.Int64
 }
 
 var sharedClickHouse = shared(StartClickHouse)
@@ -79,15 +75,7 @@ func ClickHouseFor(t testing.TB, user, password string) *Warehouse {
 func ownWarehouse(t testing.TB, config string) *Warehouse {
 	t.Helper()
 	w, err := newWarehouse(t.Context(), config)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := w.Stop(); err != nil {
-			t.Error(err)
-		}
-	})
-	return w
+	return own(t, w, err)
 }
 
 // StartClickHouse starts an empty server, which lives until Stop or the end of this process. It needs Python, and
@@ -101,12 +89,11 @@ func newWarehouse(ctx context.Context, config string) (*Warehouse, error) {
 	if err != nil {
 		return nil, fmt.Errorf("fetch ClickHouse, which needs npm and Linux on x86-64: %w", err)
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	ports, err := freePorts("native")
 	if err != nil {
 		return nil, err
 	}
-	w := &Warehouse{Addr: free.Addr().String(), config: config, library: filepath.Join(installed, "node_modules/@chdb/lib-linux-x64-gnu/libchdb.so")}
-	free.Close()
+	w := &Warehouse{Addr: fmt.Sprint("127.0.0.1:", ports["native"]), config: config, library: filepath.Join(installed, "node_modules/@chdb/lib-linux-x64-gnu/libchdb.so")}
 	if w.dir, err = os.MkdirTemp("", "daybreak-clickhouse-"); err != nil {
 		return nil, err
 	}
@@ -122,41 +109,20 @@ func (w *Warehouse) Database() string {
 }
 
 func (w *Warehouse) start(ctx context.Context) error {
-	output, err := os.Create(filepath.Join(w.dir, "output"))
-	if err != nil {
-		return err
-	}
-	defer output.Close()
 	if err := os.WriteFile(filepath.Join(w.dir, "config.xml"), []byte(w.config), 0o600); err != nil {
 		return err
 	}
 	host, port, _ := net.SplitHostPort(w.Addr)
 	cmd := exec.Command("python3", "-c", chdbHost, w.library, "--path="+filepath.Join(w.dir, "data"), "--history_file="+filepath.Join(w.dir, "history"),
 		"--config-file=config.xml", "--listen_host="+host, "--tcp_port="+port, "--interactive", "--query=SYSTEM START LISTEN TCP")
-	cmd.Dir, cmd.Stdout, cmd.Stderr = w.dir, output, output
-	if w.process, err = child.Start(cmd, syscall.SIGKILL); err != nil {
-		return err
-	}
-	return awaitServer(ctx, w.process, output.Name(), func(ctx context.Context) bool {
+	return w.launch(ctx, cmd, func(ctx context.Context) bool {
 		client, err := ch.Dial(ctx, ch.Options{Address: w.Addr, HandshakeTimeout: 10 * time.Second})
 		return err == nil && client.Close() == nil
 	})
-}
-
-func (w *Warehouse) kill() {
-	if w.process != nil {
-		_ = w.process.End(syscall.SIGKILL) // The error only says that it was killed.
-	}
 }
 
 // Restart kills the server, and starts it again with the same data and address.
 func (w *Warehouse) Restart(ctx context.Context) error {
 	w.kill()
 	return w.start(ctx)
-}
-
-// Stop kills the server and removes its data.
-func (w *Warehouse) Stop() error {
-	w.kill()
-	return os.RemoveAll(w.dir)
 }

@@ -8,12 +8,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"testing"
 
 	"github.com/segmentio/kafka-go"
-
-	"daybreak/internal/child"
 )
 
 // KafkaVersion is that of every broker.
@@ -28,11 +25,10 @@ type Broker struct {
 	// CertFile is the broker's certificate, its own authority, and a client's certificate too. KeyFile is its key.
 	CertFile, KeyFile string
 
+	server
 	// proxy, if set, is advertised in place of Addr.
-	proxy   string
-	dir     string
-	java    []string
-	process *child.Process
+	proxy string
+	java  []string
 }
 
 // shortLived are the options of a JVM that would not repay the optimising compiler.
@@ -54,15 +50,7 @@ func KafkaBehind(t testing.TB, proxy string) *Broker {
 
 func ownBroker(t testing.TB, b *Broker, format func(*Broker, context.Context) error) *Broker {
 	t.Helper()
-	if err := b.create(t.Context(), format, shortLived); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := b.Stop(); err != nil {
-			t.Error(err)
-		}
-	})
-	return b
+	return own(t, b, b.create(t.Context(), format, shortLived))
 }
 
 // StartKafka starts an empty broker, which lives until Stop or the end of this process. It needs Java 17 or later,
@@ -97,17 +85,8 @@ func (b *Broker) create(ctx context.Context, format func(*Broker, context.Contex
 }
 
 func (b *Broker) start(ctx context.Context) error {
-	output, err := os.Create(filepath.Join(b.dir, "output"))
-	if err != nil {
-		return err
-	}
-	defer output.Close()
 	cmd := exec.Command("java", slices.Concat(b.java, []string{"kafka.Kafka", b.configFile()})...)
-	cmd.Stdout, cmd.Stderr = output, output
-	if b.process, err = child.Start(cmd, syscall.SIGKILL); err != nil {
-		return err
-	}
-	return awaitServer(ctx, b.process, output.Name(), b.answers)
+	return b.launch(ctx, cmd, b.answers)
 }
 
 func (b *Broker) answers(ctx context.Context) bool {
@@ -117,20 +96,8 @@ func (b *Broker) answers(ctx context.Context) bool {
 	return err == nil && len(cluster.Brokers) > 0
 }
 
-func (b *Broker) kill() {
-	if b.process != nil {
-		_ = b.process.End(syscall.SIGKILL) // The error only says that it was killed.
-	}
-}
-
 // Restart kills the broker, and starts it again with the same data and addresses.
 func (b *Broker) Restart(ctx context.Context) error {
 	b.kill()
 	return b.start(ctx)
-}
-
-// Stop kills the broker and removes its data.
-func (b *Broker) Stop() error {
-	b.kill()
-	return os.RemoveAll(b.dir)
 }

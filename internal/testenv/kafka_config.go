@@ -11,8 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"daybreak/internal/localpg"
 )
 
 const kafkaConfig = `process.roles=broker,controller
@@ -48,20 +46,15 @@ func (b *Broker) configFile() string { return filepath.Join(b.dir, "server.prope
 
 // format chooses the broker's addresses and secrets, and prepares its directory.
 func (b *Broker) format(ctx context.Context) error {
-	var addrs []string
-	for len(addrs) < 4 {
-		port, err := localpg.FreePort()
-		if err != nil {
-			return err
-		}
-		if addr := fmt.Sprint("127.0.0.1:", port); !slices.Contains(addrs, addr) {
-			addrs = append(addrs, addr)
-		}
+	ports, err := freePorts("plain", "tls", "sasl", "controller")
+	if err != nil {
+		return err
 	}
-	b.Addr, b.TLSAddr, b.SASLAddr = addrs[0], addrs[1], addrs[2]
+	addr := func(listener string) string { return fmt.Sprint("127.0.0.1:", ports[listener]) }
+	b.Addr, b.TLSAddr, b.SASLAddr = addr("plain"), addr("tls"), addr("sasl")
 	b.User, b.Password = "daybreak", "p@/:"+rand.Text() // A URL has to escape it.
 	config := strings.NewReplacer("{dir}", b.dir, "{plain}", b.Addr, "{tls}", b.TLSAddr, "{sasl}", b.SASLAddr,
-		"{advertised}", cmp.Or(b.proxy, b.Addr), "{controller}", addrs[3], "{user}", b.User, "{password}", b.Password).Replace(kafkaConfig)
+		"{advertised}", cmp.Or(b.proxy, b.Addr), "{controller}", addr("controller"), "{user}", b.User, "{password}", b.Password).Replace(kafkaConfig)
 	if err := errors.Join(b.writeCertificate(), os.WriteFile(b.configFile(), []byte(config), 0o600)); err != nil {
 		return err
 	}

@@ -56,3 +56,17 @@ func shared[S interface{ Stop() error }](start func(context.Context) (S, error))
 		return server
 	}
 }
+
+// own takes the result of starting a server, and stops that when the test ends.
+func own[S interface{ Stop() error }](t testing.TB, server S, err error) S {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := server.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	return server
+}

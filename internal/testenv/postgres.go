@@ -3,7 +3,6 @@ package testenv
 import (
 	"context"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -12,13 +11,9 @@ import (
 
 var (
 	databases      atomic.Int64
-	sharedPostgres = sync.OnceValues(func() (*localpg.Server, error) {
+	sharedPostgres = shared(func(ctx context.Context) (*localpg.Server, error) {
 		// So little decoding memory sends even modest transactions down the server's path for large ones.
-		server, err := localpg.Start(context.Background(), "logical_decoding_work_mem=64kB")
-		if err == nil {
-			AtExit(server.Stop)
-		}
-		return server, err
+		return localpg.Start(ctx, "logical_decoding_work_mem=64kB")
 	})
 )
 
@@ -26,11 +21,7 @@ var (
 // shared PostgreSQL, which has wal_level=logical. Any role that a test makes needs a password.
 func Database(t testing.TB) string {
 	t.Helper()
-	server, err := sharedPostgres()
-	if err != nil {
-		t.Fatal(err)
-	}
-	url, err := server.CreateDatabase(t.Context(), fmt.Sprintf("test_%d", databases.Add(1)))
+	url, err := sharedPostgres(t).CreateDatabase(t.Context(), fmt.Sprintf("test_%d", databases.Add(1)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,15 +32,7 @@ func Database(t testing.TB) string {
 func Postgres(t testing.TB, settings ...string) *localpg.Server {
 	t.Helper()
 	server, err := localpg.Start(t.Context(), settings...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := server.Stop(); err != nil {
-			t.Error(err)
-		}
-	})
-	return server
+	return own(t, server, err)
 }
 
 // Tool returns the path of one of PostgreSQL's client programs, such as psql or pgbench.

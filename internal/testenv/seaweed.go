@@ -4,17 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
-
-	"daybreak/internal/child"
 )
 
 const (
@@ -34,9 +30,8 @@ type Seaweed struct {
 	// Addr speaks S3.
 	Addr string
 
-	dir      string
+	server
 	ports    map[string]int
-	process  *child.Process
 	prefixes atomic.Int64
 }
 
@@ -86,11 +81,6 @@ func useOnlyTestCredentials() (err error) {
 }
 
 func (s *Seaweed) start(ctx context.Context, program string) error {
-	output, err := os.Create(filepath.Join(s.dir, "output"))
-	if err != nil {
-		return err
-	}
-	defer output.Close()
 	if err := os.WriteFile(filepath.Join(s.dir, "users.json"), []byte(seaweedUsers), 0o600); err != nil {
 		return err
 	}
@@ -105,30 +95,13 @@ func (s *Seaweed) start(ctx context.Context, program string) error {
 	for flag, port := range ports {
 		cmd.Args = append(cmd.Args, fmt.Sprintf("-%s=%d", flag, port))
 	}
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.dir, []string{"HOME=" + s.dir}, output, output
-	if s.process, err = child.Start(cmd, syscall.SIGKILL); err != nil {
-		return err
-	}
+	cmd.Env = []string{"HOME=" + s.dir}
 	s.Addr = fmt.Sprint("127.0.0.1:", ports["s3.port"])
-	return awaitServer(ctx, s.process, output.Name(), func(ctx context.Context) bool {
+	return s.launch(ctx, cmd, func(ctx context.Context) bool {
 		// To the filer a bucket is a directory. An object in it shows that there are volumes, unless it is tiny.
 		probe := "/" + S3Bucket + "/probe"
 		return isPut(ctx, fmt.Sprint("http://127.0.0.1:", ports["filer.port"], "/buckets", probe)) && isPut(ctx, "http://"+s.Addr+probe)
 	})
-}
-
-// freePorts returns a different one for each name.
-func freePorts(names ...string) (map[string]int, error) {
-	ports := map[string]int{}
-	for _, name := range names {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
-		}
-		defer listener.Close()
-		ports[name] = listener.Addr().(*net.TCPAddr).Port
-	}
-	return ports, nil
 }
 
 func isPut(ctx context.Context, url string) bool {
@@ -142,10 +115,7 @@ func isPut(ctx context.Context, url string) bool {
 
 // Stop kills the server and removes its data.
 func (s *Seaweed) Stop() error {
-	if s.process != nil {
-		_ = s.process.End(syscall.SIGKILL) // The error only says that it was killed.
-	}
-	err := os.RemoveAll(s.dir)
+	err := s.server.Stop()
 	for flag, port := range s.ports {
 		if part, isGRPC := strings.CutSuffix(flag, ".port.grpc"); isGRPC { // No flag moves these.
 			err = errors.Join(err, os.RemoveAll(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, port)))
