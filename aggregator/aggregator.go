@@ -43,12 +43,16 @@ type Config struct {
 	Functions Functions
 	// History is how long earlier states can be read.
 	History time.Duration
+	// SinkOnly has patterns for the tables that it holds no rows of. A query on one says that it is kept in Sink.
+	SinkOnly []string
+	Sink     string
 	// DemoPage makes the dashboard open on the page of the demo's firm.
 	DemoPage bool
 }
 
 // Aggregator holds its addresses from Listen until Run returns or Close is called.
 type Aggregator struct {
+	config         Config
 	postgres, http *net.TCPListener
 	// flight may be nil, and so is peers unless it is a node.
 	flight, peers *net.TCPListener
@@ -57,10 +61,6 @@ type Aggregator struct {
 	logger        *slog.Logger
 	views         engine.ViewConfig
 	functions     engine.FunctionConfig
-	history       time.Duration
-	isDemo        bool
-	sinkOnly      []string
-	sink          string
 }
 
 // Listen reads the views file and binds the addresses, so that a fault in them shows before anything else is set up.
@@ -81,7 +81,7 @@ func Listen(config Config) (*Aggregator, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Aggregator{views: views, functions: functions, history: config.History, policy: policy, logger: logger, isDemo: config.DemoPage}
+	a := &Aggregator{config: config, views: views, functions: functions, policy: policy, logger: logger}
 	if a.postgres, err = policy.Listen("--listen", config.Listen); err == nil {
 		a.http, err = policy.Listen("--http", config.HTTP)
 	}
@@ -93,11 +93,6 @@ func Listen(config Config) (*Aggregator, error) {
 	}
 	sql.Warm()
 	return a, nil
-}
-
-// LeaveToSink has Run hold no rows of the tables that patterns name. A query on one says that it is kept in where.
-func (a *Aggregator) LeaveToSink(patterns []string, where string) {
-	a.sinkOnly, a.sink = patterns, where
 }
 
 // Addr is the address that serves PostgreSQL's protocol.
@@ -131,11 +126,11 @@ type role interface {
 func (a *Aggregator) serve(ctx context.Context, e *engine.Engine, roles ...role) error {
 	e.ConfigureViews(a.views)
 	e.ConfigureFunctions(a.functions)
-	e.KeepHistory(a.history)
-	e.LeaveToSink(a.sinkOnly, a.sink)
+	e.KeepHistory(a.config.History)
+	e.LeaveToSink(a.config.SinkOnly, a.config.Sink)
 	sessions := session.NewService(e, a.policy.Users(), a.logger)
 	routes := http.NewServeMux()
-	routes.Handle("/", webui.Handler(a.isDemo))
+	routes.Handle("/", webui.Handler(a.config.DemoPage))
 	monitor.Probes(routes, func() bool {
 		return e.Ready() && !slices.ContainsFunc(roles, func(r role) bool { return !r.Ready() })
 	}, "still reading the log or copying tables")

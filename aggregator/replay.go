@@ -39,7 +39,6 @@ func (a *Aggregator) Replay(ctx context.Context, log changelog.Log, past Past) e
 		return err
 	}
 	e := engine.New(log, a.logger)
-	a.LeaveToSink(past.SinkOnly, "")
 	e.Replay(replay)
 	return a.serve(ctx, e)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -32,19 +31,16 @@ type sourceFlags struct {
 	sinkOnlyFlags
 	transformFlags
 	shardFlags
-	Tables            []string      `placeholder:"PATTERN" help:"Tables to follow, as name or schema.name; * matches anything. Default: all."`
-	ExcludeTables     []string      `placeholder:"PATTERN" help:"Tables to leave out."`
-	AllowUnboundedWAL bool          `name:"allow-unbounded-wal" help:"Make a slot even if max_slot_wal_keep_size is unlimited, so that it could fill the source's disk."`
-	HoldBack          time.Duration `default:"30s" placeholder:"TIME" help:"How long all tables keep their last state for one that is altered or copied again. Then only statements on that one wait. Default: ${default}."`
+	Tables            []string `placeholder:"PATTERN" help:"Tables to follow, as name or schema.name; * matches anything. Default: all."`
+	ExcludeTables     []string `placeholder:"PATTERN" help:"Tables to leave out."`
+	AllowUnboundedWAL bool     `name:"allow-unbounded-wal" help:"Make a slot even if max_slot_wal_keep_size is unlimited, so that it could fill the source's disk."`
+	HoldBack          period   `default:"30s" placeholder:"TIME" help:"How long all tables keep their last state for one that is altered or copied again. Then only statements on that one wait. Default: ${default}."`
 }
 
 // Validate refuses what would otherwise follow more than the user meant.
 func (f *sourceFlags) Validate() error {
 	if len(f.Tables) > 0 && len(trimmed(f.Tables)) == 0 {
 		return errors.New("--tables names no table")
-	}
-	if f.HoldBack <= 0 {
-		return errors.New("--hold-back must be more than 0")
 	}
 	if _, err := f.loadRules(); err != nil {
 		return err
@@ -53,15 +49,6 @@ func (f *sourceFlags) Validate() error {
 		return err
 	}
 	return f.requireSource()
-}
-
-// trimmed drops the spaces and the empty items of a list such as "a, b,".
-func trimmed(patterns []string) []string {
-	patterns = slices.Clone(patterns)
-	for i := range patterns {
-		patterns[i] = strings.TrimSpace(patterns[i])
-	}
-	return slices.DeleteFunc(patterns, func(pattern string) bool { return pattern == "" })
 }
 
 func (f *sourceFlags) capture(ctx context.Context, log changelog.Log, memory byteSize, console *console, watch *capture.Monitor) error {
@@ -88,7 +75,7 @@ func (f *sourceFlags) config(memory byteSize) capture.Config {
 		Transform:         &f.Transform.value,
 		Shard:             shards,
 		Partitions:        f.Partitions,
-		HoldBack:          f.HoldBack,
+		HoldBack:          time.Duration(f.HoldBack),
 		SinkOnly:          trimmed(f.SinkOnly),
 		MemoryLimit:       int64(memory),
 	}

@@ -48,7 +48,7 @@ func (c *demoCommand) Run(ctx context.Context, console *console) (err error) {
 	defer stop()
 
 	console.defaultLevel(slog.LevelWarn) // The screen is for the instructions and the view.
-	server, err := c.listen(viewFlags{DemoPage: true}, accessFlags{}, console.logger)
+	server, err := serverFlags{listenFlags: c.listenFlags, viewFlags: viewFlags{DemoPage: true}}.listen(sinkOnlyFlags{}, "", console.logger)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,6 @@ type functionFlags struct {
 	FunctionMemory  byteSize `placeholder:"SIZE" help:"The memory of one instance of a WebAssembly module, and the size of a worker's reply. Default: 256MiB."`
 }
 
-func (f functionFlags) config() aggregator.Functions {
+func (f functionFlags) functionConfig() aggregator.Functions {
 	return aggregator.Functions{Modules: f.Modules, Workers: f.Workers, Timeout: time.Duration(f.FunctionTimeout), Memory: int64(f.FunctionMemory)}
 }

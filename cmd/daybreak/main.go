@@ -6,8 +6,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"regexp"
-	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -80,23 +78,4 @@ func parse(into *commandLine, args []string) (*kong.Context, error) {
 	)
 	kongplete.Complete(parser) // This answers and exits, if a shell is asking.
 	return parser.Parse(args)
-}
-
-var (
-	passwordInURL = regexp.MustCompile(`(:/+[^\s:/]*:)\S*@`)
-	// These are how the flag parser quotes a variable, and YAML a value that begins with a star.
-	quotedSetting     = regexp.MustCompile(`(\(from envar \w+)=".*"|(unknown anchor) '.*'`)
-	passwordInKeyword = regexp.MustCompile(`(?i)(password\s*=\s*)('(\\.|[^'])*'|[^\s"]+)`)
-)
-
-// withoutPasswords covers the errors that quote what the user typed, such as a URL where a flag belongs.
-func withoutPasswords(message string) string {
-	message = quotedSetting.ReplaceAllString(message, "$1$2")
-	message = passwordInURL.ReplaceAllStringFunc(message, func(login string) string {
-		if strings.HasSuffix(login, "user:password@") {
-			return login // The message is showing a URL's form.
-		}
-		return passwordInURL.ReplaceAllString(login, "${1}xxxxx@")
-	})
-	return passwordInKeyword.ReplaceAllString(message, "${1}xxxxx")
 }

@@ -1,14 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
-	"fmt"
 	"math"
 	"runtime/debug"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
-	"github.com/dustin/go-humanize"
 )
 
 type memoryFlags struct {
@@ -22,19 +19,6 @@ func (f memoryFlags) limitMemory() byteSize {
 		debug.SetMemoryLimit(int64(limit / 10 * 9))
 	}
 	return limit
-}
-
-// byteSize is a flag's value such as 512MB or 16GiB.
-type byteSize int64
-
-func (s *byteSize) UnmarshalText(text []byte) error {
-	// The library drops commas, and would read 1,5GB as 15GB.
-	n, err := humanize.ParseBytes(string(text))
-	if err != nil || n == 0 || n > math.MaxInt64 || bytes.ContainsRune(text, ',') {
-		return fmt.Errorf("%q is not a size such as 512MB or 1.5GiB", text)
-	}
-	*s = byteSize(n)
-	return nil
 }
 
 // machineMemory returns the lesser of the machine's memory and its cgroup's limit, or 0 if neither is known.

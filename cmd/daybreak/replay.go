@@ -28,9 +28,7 @@ type replayCommand struct {
 	transformFlags
 	sinkFlags
 	sinkOnlyFlags
-	listenFlags
-	accessFlags
-	viewFlags
+	serverFlags
 	memoryFlags
 }
 
@@ -101,7 +99,7 @@ func (c *replayCommand) Run(ctx context.Context, console *console) error {
 		}
 		return errors.New("the replay was stopped before the end of its range")
 	}
-	server, err := c.listen(c.viewFlags, c.accessFlags, console.logger)
+	server, err := c.listen(c.sinkOnlyFlags, c.Clickhouse, console.logger)
 	if err != nil {
 		return err
 	}

@@ -36,15 +36,3 @@ func (f retentionFlags) retaining(ctx context.Context, log changelog.Log, captur
 	trimming.Go(func() { local.Retain(ctx) })
 	return capture()
 }
-
-// period is a flag's value such as 90m or 36h.
-type period time.Duration
-
-func (p *period) UnmarshalText(text []byte) error {
-	d, err := time.ParseDuration(string(text))
-	if err != nil || d <= 0 {
-		return fmt.Errorf("%q is not a time such as 90m or 36h", text)
-	}
-	*p = period(d)
-	return nil
-}

@@ -16,9 +16,7 @@ type runCommand struct {
 	sourceFlags
 	logFlags
 	checkpointFlags
-	listenFlags
-	accessFlags
-	viewFlags
+	serverFlags
 	memoryFlags
 	retentionFlags
 	sinkFlags
@@ -31,12 +29,11 @@ func (c *runCommand) Run(ctx context.Context, console *console) error {
 	if err := c.checkSink(); err != nil {
 		return err
 	}
-	server, err := c.listen(c.viewFlags, c.accessFlags, console.logger)
+	server, err := c.listen(c.sinkOnlyFlags, c.Clickhouse, console.logger)
 	if err != nil {
 		return err
 	}
 	defer server.Close()
-	server.LeaveToSink(trimmed(c.SinkOnly), sink.Where(c.Clickhouse))
 	return c.runStages(ctx, server, console)
 }
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
+	"strings"
 
 	"github.com/alecthomas/kong"
 )
@@ -21,4 +23,23 @@ func readSecret(flag, file, variable string) (secret []byte, err error) {
 		}
 	}
 	return bytes.TrimSpace(bytes.TrimPrefix(secret, []byte("\ufeff"))), nil
+}
+
+var (
+	passwordInURL = regexp.MustCompile(`(:/+[^\s:/]*:)\S*@`)
+	// These are how the flag parser quotes a variable, and YAML a value that begins with a star.
+	quotedSetting     = regexp.MustCompile(`(\(from envar \w+)=".*"|(unknown anchor) '.*'`)
+	passwordInKeyword = regexp.MustCompile(`(?i)(password\s*=\s*)('(\\.|[^'])*'|[^\s"]+)`)
+)
+
+// withoutPasswords covers the errors that quote what the user typed, such as a URL where a flag belongs.
+func withoutPasswords(message string) string {
+	message = quotedSetting.ReplaceAllString(message, "$1$2")
+	message = passwordInURL.ReplaceAllStringFunc(message, func(login string) string {
+		if strings.HasSuffix(login, "user:password@") {
+			return login // The message is showing a URL's form.
+		}
+		return passwordInURL.ReplaceAllString(login, "${1}xxxxx@")
+	})
+	return passwordInKeyword.ReplaceAllString(message, "${1}xxxxx")
 }
