@@ -18,7 +18,8 @@ const Anonymous = "daybreak"
 
 var (
 	errNoLogin     = sqlstate.InvalidAuthorizationSpecification.Errorf("a user name and a password are required")
-	errWrongSecret = sqlstate.InvalidPassword.Errorf("password authentication failed")
+	errWrongSecret = sqlstate.InvalidPassword.Errorf("password authentication failed").
+			WithHint("After %d wrong passwords for a name from one address, one attempt is taken in %s, and the others fail even if they are right.", freeFailures, failureCost)
 )
 
 func (p *Policy) verifierOf(name string) *verifier {
@@ -35,6 +36,15 @@ func (p *Policy) refuse(name, client string) error {
 	}
 	p.logger.Warn("a login failed", "user", name, "client", client)
 	return errWrongSecret
+}
+
+// decide ends an attempt with a password. One that is throttled fails like any other, so it shows neither whether the
+// password was right nor whether the user exists.
+func (p *Policy) decide(name, client string, isRight bool) error {
+	if p.config.Users[name] != nil && p.throttle.admits(guesserOf(name, client), isRight) {
+		return nil
+	}
+	return p.refuse(name, client)
 }
 
 // Login returns the name of the user whom an Authorization header proves: by Basic, or by a Token.
@@ -55,14 +65,17 @@ func (p *Policy) Login(authorization, client string) (string, error) {
 		authorization = scheme + " " + encoded + "=="[len(encoded)%4-2:]
 	}
 	name, password, ok := (&http.Request{Header: http.Header{"Authorization": {authorization}}}).BasicAuth()
-	switch {
-	case !ok:
+	if !ok {
 		return "", errNoLogin
-	case !p.verifierOf(name).accepts(password):
-		return "", p.refuse(name, client)
-	default:
-		return name, nil
 	}
+	v := p.verifierOf(name)
+	if p.throttle.holds(guesserOf(name, client)) {
+		v = decoy(name) // The user's own is quicker with the right password.
+	}
+	if err := p.decide(name, client, v.accepts(password)); err != nil {
+		return "", err
+	}
+	return name, nil
 }
 
 // Token stands for a user who has logged in, until the process ends.
@@ -76,7 +89,7 @@ type SCRAM struct {
 	// Mechanisms are what to offer the client.
 	Mechanisms   []string
 	conversation *scram.ServerConversation
-	refuse       func() error
+	decide       func(isRight bool) error
 }
 
 // StartSCRAM begins a login. Under TLS a client may bind it to the certificate, so that nobody in between can relay it.
@@ -85,7 +98,8 @@ func (p *Policy) StartSCRAM(name, client string) (*SCRAM, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &SCRAM{Mechanisms: []string{"SCRAM-SHA-256"}, conversation: server.NewConversation(), refuse: func() error { return p.refuse(name, client) }}
+	s := &SCRAM{Mechanisms: []string{"SCRAM-SHA-256"}, conversation: server.NewConversation()}
+	s.decide = func(isRight bool) error { return p.decide(name, client, isRight) }
 	if p.certificate == nil {
 		return s, nil
 	}
@@ -100,8 +114,10 @@ func (p *Policy) StartSCRAM(name, client string) (*SCRAM, error) {
 // Step answers a message of the client. The user is proved once it has answered two.
 func (s *SCRAM) Step(message []byte) ([]byte, error) {
 	answer, err := s.conversation.Step(string(message))
-	if err != nil {
-		return nil, s.refuse()
+	if err != nil || s.conversation.Done() {
+		if err := s.decide(err == nil); err != nil {
+			return nil, err
+		}
 	}
 	return []byte(answer), nil
 }

@@ -25,6 +25,7 @@ type Policy struct {
 	logger *slog.Logger
 	// certificate is nil without TLS.
 	certificate *certificate
+	throttle    throttle
 }
 
 // Load reads the certificate, if there is one. Failed logins go to the logger.
