@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -11,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"daybreak/e2e/rig"
 	"daybreak/internal/testenv"
@@ -229,4 +233,55 @@ func TestUsersAreKeptToTheirTables(t *testing.T) {
 	for _, statement := range []string{"create materialized view v as select 1", "drop materialized view credits", "drop function credit_of"} {
 		reader.expect(statement, denied)
 	}
+}
+
+func TestUsersAreNotToldOfHiddenValuesByErrors(t *testing.T) {
+	t.Parallel()
+	r := newGuardedRig(t, `create table trade (id int primary key, memo text); insert into trade values (1, '=1');
+		create table secret (id int primary key, pin text); insert into secret values (1, '1');
+		create view open_limits as select id, pin::int > 0 as has_pin from secret`)
+	admin, desk := r.as("admin"), r.as("desk")
+	admin.define(`create materialized view exposure as select count(*) from secret where pin::int > 0;
+		create materialized view desk_over as table exposure;
+		create materialized view desk_memos as select memo::int from trade`)
+	if got := r.fetch("desk", usersPassword, "/api/query", `{"sql": "select memo from trade, desk_over", "format": "csv"}`); !strings.Contains(got, "csv-sheet") {
+		t.Errorf("an error about the result is lost: %s", got)
+	}
+
+	config, err := pgconn.ParseConfig(r.url("desk", usersPassword))
+	must(t, err)
+	warnings := make(chan string, 100)
+	config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) {
+		warnings <- fmt.Sprint(n.Code, " ", n.Message, n.Detail, n.Hint)
+	}
+	subscriber, err := pgconn.ConnectConfig(patience(t), config)
+	must(t, err)
+	rows, out := io.Pipe()
+	go func(ctx context.Context) {
+		_, err := subscriber.CopyTo(ctx, out, "copy (select * from changes('desk_over')) to stdout")
+		warnings <- fmt.Sprint(err)
+		out.CloseWithError(errors.Join(err, subscriber.Close(ctx)))
+	}(patience(t))
+	_, err = rows.Read(make([]byte, 1))
+	must(t, err)
+	go func() { _, _ = io.Copy(io.Discard, rows) }()
+
+	r.write("update secret set pin = 'hunter2'")
+	isWithheld := func(query, got string) {
+		t.Helper()
+		if !strings.Contains(got, "22P02; the message is withheld") || strings.Contains(got, "hunter2") {
+			t.Errorf("%s: %s", query, got)
+		}
+	}
+	isWithheld("the warning", <-warnings)
+	for _, query := range []string{
+		"table exposure", "table desk_over", "table open_limits", "refresh materialized view desk_over", "copy (select * from changes('exposure')) to stdout",
+		"select problem, remedy from daybreak.views where name = 'desk_over'", "begin; update trade set id = count from desk_over",
+	} {
+		admin.expect(query, ".*hunter2.*")
+		isWithheld(query, desk.ask(query))
+		admin.define("rollback")
+		desk.define("rollback")
+	}
+	desk.expect("table desk_memos", `22P02 .*"=1".*`)
 }

@@ -78,7 +78,7 @@ func (e *Engine) create(ctx context.Context, stmt *pg.CreateTableAsStmt, text st
 	})
 	switch {
 	case err == nil:
-		return s.created(ctx, s.views.views[viewKey{name: name}]), nil
+		return s.seenBy(scope.Grant).created(ctx, s.views.views[viewKey{name: name}]), nil
 	case stmt.IfNotExists && sqlstate.From(err).Code == sqlstate.DuplicateTable:
 		return Outcome{"CREATE MATERIALIZED VIEW", []string{err.Error() + ", skipping"}}, nil
 	default:

@@ -81,16 +81,16 @@ func (q *Query) explain(ctx context.Context, p *plan.Plan, at *State, env expr.E
 }
 
 func (s *State) explainLocal(ctx context.Context, p *plan.Plan, env *expr.Env) ([]string, error) {
-	s, err := s.holding(ctx, p.Tables)
+	held, err := s.holding(ctx, p.Tables)
 	if err != nil {
-		return nil, err
+		return nil, s.censor(err, p.Relations...)
 	}
 	for _, id := range p.Tables {
-		if r := s.tables[id]; r.err != nil && r.snapshot == nil { // A view that was given up has not even rows to plan by.
-			return nil, r.err
+		if r := held.tables[id]; r.err != nil && r.snapshot == nil { // A view that was given up has not even rows to plan by.
+			return nil, s.censor(r.err, p.Relations...)
 		}
 	}
-	tables := s.snapshots(p.Tables)
+	tables := held.snapshots(p.Tables)
 	run, err := p.ForRun(env, tables)
 	if err != nil {
 		return nil, err

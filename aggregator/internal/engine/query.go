@@ -210,7 +210,7 @@ func (q *Query) Run(ctx context.Context, at *State, env expr.Env, emit func(*vec
 	case at.needsShards(p):
 		return q.scatter(ctx, p, at, env, emit)
 	default:
-		return at.run(ctx, p, env, emit)
+		return at.censoring(p, emit, func(emit exec.Sink) error { return at.run(ctx, p, env, emit) })
 	}
 }
 

@@ -51,7 +51,7 @@ func (e *Engine) Refresh(ctx context.Context, stmt *pg.RefreshMatViewStmt, scope
 	if _, err := e.await(ctx, func(s *State) bool {
 		var v *view
 		if v, problem = find(s.views); problem == nil {
-			problem = s.readView(v).err
+			problem = s.seenBy(scope.Grant).censor(s.readView(v).err, v.relation)
 		}
 		return !isNotReady(problem)
 	}); err != nil {

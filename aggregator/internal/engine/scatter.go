@@ -33,10 +33,10 @@ func (q *Query) scatter(ctx context.Context, p *plan.Plan, at *State, env expr.E
 	hasEmitted := false
 	x, err := q.split(p, at, env)
 	if err == nil {
-		err = x.run(ctx, x.Top, func(b *vec.Batch) error {
+		err = at.censoring(p, func(b *vec.Batch) error {
 			hasEmitted = true
 			return emit(b)
-		})
+		}, func(emit exec.Sink) error { return x.run(ctx, x.Top, emit) })
 	}
 	if err == nil || len(p.Reused) == 0 || hasEmitted || ctx.Err() != nil || sqlstate.From(err).Code == sqlstate.ConnectionFailure {
 		return err
@@ -49,7 +49,7 @@ func (q *Query) scatter(ctx context.Context, p *plan.Plan, at *State, env expr.E
 
 func (q *Query) split(p *plan.Plan, at *State, env expr.Env) (*scatter, error) {
 	if err := at.readable(p.Tables); err != nil {
-		return nil, err
+		return nil, at.censor(err, p.Relations...)
 	}
 	sent, err := q.sent(p, at, env)
 	if err != nil {

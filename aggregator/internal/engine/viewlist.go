@@ -95,7 +95,8 @@ func (s *State) describeViews() (rows [][]vec.Value) {
 	for _, v := range s.listViews() {
 		problem, remedy, count, size := "", "", vec.Null, vec.Null
 		if v.err != nil {
-			problem, remedy = v.err.Error(), cmp.Or(sqlstate.From(v.err).Hint, viewRemedies[v.state])
+			err := s.censor(v.err, &catalog.Relation{Name: v.name})
+			problem, remedy = err.Error(), cmp.Or(sqlstate.From(err).Hint, viewRemedies[v.state])
 		} else if v.snapshot != nil && !v.isSpread {
 			count, size = vec.Value{Int: int64(v.snapshot.Rows)}, vec.Value{Int: int64(v.snapshot.Size() + v.snapshot.IndexSize())}
 		}

@@ -52,7 +52,7 @@ func (q *Query) Change(ctx context.Context, at *State, env expr.Env) (*Changed, 
 		rows.AppendAll(b)
 		return meter.Take(b)
 	}); err != nil {
-		return nil, err
+		return nil, at.censor(err, p.Relations...)
 	}
 	parts, ids, values, returned := p.Change.Split(rows)
 	result := &Changed{p.Change.Verb, at, returned}

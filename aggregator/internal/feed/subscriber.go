@@ -27,6 +27,8 @@ type Subscriber struct {
 	// Warn says that the view cannot be read for now. Check is called at the start and at each heartbeat.
 	Warn  func(*sqlstate.Error)
 	Check func() error
+	// Censor returns what may be said of why the view cannot be read.
+	Censor func(error) error
 }
 
 // Output is a server's side of a subscription.
@@ -164,7 +166,7 @@ func (s *Subscriber) beat(f *feed, next int) (int, error) {
 }
 
 func (s *Subscriber) warn(problem error) {
-	warning := *sqlstate.From(problem)
+	warning := *sqlstate.From(s.Censor(problem))
 	if errors.Is(problem, catalog.ErrNotReady) {
 		warning = *sqlstate.ObjectNotInPrerequisiteState.Errorf("it is being built again")
 	}

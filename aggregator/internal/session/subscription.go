@@ -55,6 +55,7 @@ func (s *Session) Subscribe(ctx context.Context, view, after string) (_ *Result,
 	if subscriber.View, err = e.FindView(ctx, name, s.current.scope); err != nil {
 		return nil, err
 	}
+	subscriber.Censor = e.Censor(subscriber.View, s.current.scope)
 	result := &Result{Columns: feed.Columns(subscriber.View.Columns), HasRows: true}
 	result.rows = func(context.Context, func(*vec.Batch) error) error { return errSubscriptionForm }
 	result.Subscription = func(ctx context.Context, out feed.Output) (err error) {
@@ -63,7 +64,7 @@ func (s *Session) Subscribe(ctx context.Context, view, after string) (_ *Result,
 		if err = s.service.feeds.Run(ctx, subscriber); errors.Is(err, catalog.ErrNotReady) {
 			return sqlstate.ObjectNotInPrerequisiteState.Errorf("materialized view %q is being built again", name).WithHint("Try again.")
 		}
-		return err
+		return subscriber.Censor(err)
 	}
 	return result, nil
 }
