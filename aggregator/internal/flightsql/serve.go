@@ -136,7 +136,7 @@ func statusOf(err *sqlstate.Error) error {
 		code = codes.PermissionDenied
 	case err.Code == sqlstate.QueryCanceled:
 		code = codes.Canceled
-	case err.Code == sqlstate.AdminShutdown, err.Code == sqlstate.ObjectNotInPrerequisiteState:
+	case session.IsUnavailable(err.Code):
 		code = codes.Unavailable
 	case err.Code == sqlstate.InternalError, err.Code == sqlstate.StatementCompletionUnknown:
 		code = codes.Internal

@@ -51,7 +51,7 @@ func statusOf(code sqlstate.Code) int {
 	switch {
 	case code == sqlstate.InsufficientPrivilege:
 		return http.StatusForbidden
-	case code == sqlstate.ObjectNotInPrerequisiteState, code == sqlstate.AdminShutdown, strings.HasPrefix(string(code), "53"):
+	case session.IsUnavailable(code), strings.HasPrefix(string(code), "53"):
 		return http.StatusServiceUnavailable
 	case code == sqlstate.InternalError, code == sqlstate.StatementCompletionUnknown:
 		return http.StatusInternalServerError

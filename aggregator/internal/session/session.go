@@ -114,3 +114,9 @@ func (s *Service) guard(ctx context.Context, err *error) {
 		*err = context.Cause(ctx)
 	}
 }
+
+// IsUnavailable reports whether an error is no fault of the statement, which may succeed later or on another
+// aggregator: the state cannot be read for now, a shard or a store is away, or the server is stopping.
+func IsUnavailable(code sqlstate.Code) bool {
+	return code == sqlstate.ObjectNotInPrerequisiteState || code == sqlstate.ConnectionFailure || code == sqlstate.SystemError || code == sqlstate.AdminShutdown
+}
