@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"strconv"
 	"time"
@@ -162,6 +163,7 @@ func (t *trading) addDelays(ctx context.Context, db database, seen []time.Time, 
 
 // pause sleeps in the kernel, because an idle Go runtime rounds a short time.Sleep up to a millisecond.
 func pause(d time.Duration) {
+	runtime.Gosched() // This wakes another thread to poll the network meanwhile, or a peer's messages would wait.
 	for end := time.Now().Add(d); d > 0; d = time.Until(end) {
 		timeout := unix.NsecToTimeval(d.Nanoseconds())
 		_, _ = unix.Select(0, nil, nil, nil, &timeout) // It fails only when a signal ends it early.
