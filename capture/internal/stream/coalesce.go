@@ -11,7 +11,7 @@ import (
 // pile up into full packets. SO_RCVLOWAT would not do: Linux acknowledges at once while it is not met.
 const (
 	trickle = 8 << 10
-	pause   = 20 * time.Millisecond
+	pause   = 30 * time.Millisecond
 )
 
 // socket is the replication connection below TLS, which would read it a record at a time.
