@@ -99,8 +99,8 @@ func (s *session) gather(ctx context.Context, t *table, m *pgoutput.Message, des
 		t.since = nil
 		t.changes.Since(t.stamp)
 	}
-	if t.changes.MayMoveInPart(m, described) {
-		s.completeMove(ctx, t, m)
+	if err := s.completeMove(ctx, t, m, described); err != nil {
+		return err
 	}
 	first := t.changes.Len() == 0
 	err := t.changes.Add(m, described, s.at)

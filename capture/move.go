@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"daybreak/capture/internal/pgoutput"
+	"daybreak/internal/frame"
 )
 
 // mostLookups bounds those for one transaction. Past that a new copy is likely to be quicker.
@@ -11,7 +12,21 @@ const mostLookups = 10_000
 
 // completeMove gives an update that takes a row to another shard the large values that the stream left out, since
 // that shard has no old row to take them from. If they cannot be had, the table is copied again when it is finished.
-func (s *session) completeMove(ctx context.Context, t *table, m *pgoutput.Message) {
+//
+// After a transaction's first lookup the log may have the wrong values for a row that changes its key again, so every
+// such change must bring its own.
+func (s *session) completeMove(ctx context.Context, t *table, m *pgoutput.Message, described *pgoutput.Relation) error {
+	followsLookup := s.lookups > 0
+	if !t.changes.MayMoveInPart(m, described, followsLookup) {
+		return nil
+	}
+	if s.lookUp(ctx, t, m); followsLookup && t.changes.MayMoveInPart(m, described, true) {
+		return frame.ErrMovedInPart
+	}
+	return nil
+}
+
+func (s *session) lookUp(ctx context.Context, t *table, m *pgoutput.Message) {
 	if s.lookups++; s.lookups > mostLookups {
 		return
 	}

@@ -58,6 +58,11 @@ func TestRowsMoveBetweenShardsWhole(t *testing.T) {
 	r.step("update keyed set tenant = -tenant; update keyed set body = reverse(body) where tenant < -110", 0)
 	r.step("delete from whole where id < 5; truncate bag; insert into bag select i from generate_series(1, 9) i", 0)
 
+	// The row that is moved goes on under another key, and a second takes its place.
+	r.step("truncate keyed; insert into keyed select i, md5('')::uuid, i, i || "+large+" from generate_series(1, 20) i", 0)
+	r.step(`update keyed set tenant = tenant + 100 where tenant <= 10; update keyed set id = md5('2')::uuid where tenant > 100;
+		update keyed set tenant = tenant + 90 where tenant < 100`, 0)
+
 	// The source no longer has the rows as they were moved.
 	r.stop()
 	r.exec("update keyed set tenant = -tenant")

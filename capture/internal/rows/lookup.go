@@ -14,7 +14,8 @@ import (
 )
 
 // MayMoveInPart reports whether a message is an update that may take its row to another shard, and lacks large values.
-func (c *Changes) MayMoveInPart(m *pgoutput.Message, described *pgoutput.Relation) bool {
+// With anyKey, any change of the row's key counts as a move.
+func (c *Changes) MayMoveInPart(m *pgoutput.Message, described *pgoutput.Relation, anyKey bool) bool {
 	t := c.table
 	if t.Shard.Partitions < 2 || m.Kind != pgoutput.Update || len(m.Old) == 0 || t.Whole() || !c.understands(described) ||
 		len(m.Old) != len(described.Columns) || len(m.New) != len(m.Old) {
@@ -23,7 +24,7 @@ func (c *Changes) MayMoveInPart(m *pgoutput.Message, described *pgoutput.Relatio
 	moves, lacks := false, false
 	for i := range c.sent {
 		column := &c.sent[i]
-		moves = moves || column.key && (t.Plan != nil || column.index == t.Shard.Column) && column.isChangedBy(m)
+		moves = moves || column.key && (anyKey || t.Plan != nil || column.index == t.Shard.Column) && column.isChangedBy(m)
 		lacks = lacks || column.isUnsent(m)
 	}
 	return moves && lacks
@@ -44,7 +45,8 @@ const lookupLimits = "select set_config('lock_timeout', '50ms', true), set_confi
 // Complete reads from the source the values that such an update lacks, and puts them into it. That works only while
 // the row is as the transaction xid left it, and the columns have the names that the catalog had for them.
 //
-// If the same transaction went on to change the values, they come a change early, which no reader can see.
+// They are those that the transaction left under the key. If it went on to change them, they come a change early. If it
+// gave the key to another row, they are that one's, until the change that takes the key away is completed too.
 func (c *Changes) Complete(ctx context.Context, conn *pgconn.PgConn, m *pgoutput.Message, xid uint32) error {
 	var unsent []*pgoutput.Value
 	var list []string
