@@ -106,6 +106,10 @@ var shardedViews = []string{
 	"select count(*) from desk, trade",
 	"select account, count(*) from large_trade where account in (3, 4) group by 1",
 	"select 1 one from trade where id < 4",
+	// Whichever desks the ties give, the node and the shards must take the same: each has trades.
+	"select count(*), count(t.id) trades from (select id from (select * from desk order by id desc) s where id < 4 order by id / 9 limit 2) d left join trade t on t.desk = d.id",
+	"select count(distinct d.id), count(*) - count(t.id) idle from (select distinct on (id / 9) 3 - id id from desk where id < 4) d left join trade t on t.desk = d.id",
+	"select count(distinct d.n), count(*) - count(t.id) idle from (select 3 - id id, row_number() over () n from desk where id < 4) d left join trade t on t.desk = d.id and d.n > 0",
 }
 
 // shardedQueries need merged rows sent back to the shards, which only a query can.
@@ -184,10 +188,13 @@ func TestShardedQueries(t *testing.T) {
 			"select sum(1 / (id - 10)) from trade", "select note::int from trade", "select (select id from trade where account = 1)",
 			"select count(distinct n) from trade, (select random() n) r", "select count(distinct d.id) from trade, (select id from desk order by random() limit 1) d",
 			"select count(*) from trade, pg_namespace where nspname = 'public'", "select from trade where account = 1 and account = 2",
-			"select * from trade order by id",
+			"select * from trade order by id", "select count(*), sum(rate), mean(id) from trade where account = 1 and account = 2",
+			"set time zone interval '5:30' hour to minute; select max((timestamptz '2020-01-01 00:00+00' + held)::text) from trade",
 		} {
 			r.equal(query, "")
 		}
+		r.expect("select count(*) from trade where account = current_setting('app.account')::int", "42704 .*app.account.*")
+		r.expect("select count(current_setting(note, true)) from trade", "0A000 .*setting.*")
 		r.expect("prepare p(int, bytea) as select count(*) from trade where id = $1 and $2 = '\\xff00'; execute p(1, '\\xff00')", "1")
 		r.expect("begin; declare c cursor for select id from trade order by id; move 2 c; fetch 1 c; commit", "3")
 		var copied strings.Builder

@@ -60,7 +60,7 @@ func (c *client) Ask(ctx context.Context, partition int, request []byte, take fu
 		for _, address := range c.holders(partition) {
 			holders = append(holders, peer{c, address, partition})
 		}
-		isPast := len(holders) > 0
+		isPast, isDeclined := len(holders) > 0, len(holders) > 0
 		for _, holder := range holders {
 			r := reply{take: take}
 			switch cause = holder.Answer(ctx, request, r.add); {
@@ -74,15 +74,17 @@ func (c *client) Ask(ctx context.Context, partition int, request []byte, take fu
 				return Missing(partition, cause)
 			}
 			code := sqlstate.From(cause).Code
-			if isPast = isPast && code == sqlstate.SnapshotTooOld; code == engine.CatchingUp {
+			isPast, isDeclined = isPast && code == sqlstate.SnapshotTooOld, isDeclined && code == sqlstate.FeatureNotSupported
+			if code == engine.CatchingUp {
 				overdue = time.After(c.patience + 2*movePoll)
 			}
 		}
-		// Waiting would not bring the state back. If it was lost during a wait, though, the statement is worth sending again.
+		// Waiting would change no plan, and bring no state back. If one was lost during a wait, though, the statement is
+		// worth sending again.
 		if isPast && hasWaited {
 			return Missing(partition, cause)
-		} else if isPast {
-			return sqlstate.SnapshotTooOld.Errorf("shard %d cannot answer: %v", partition, cause)
+		} else if isPast || isDeclined {
+			return sqlstate.From(cause).Code.Errorf("shard %d cannot answer: %v", partition, cause)
 		}
 		select {
 		case <-time.After(movePoll):

@@ -83,6 +83,7 @@ func TestAReplyIsWholeOrAnError(t *testing.T) {
 		"there is no holder":             {nil, 1, "", sqlstate.ConnectionFailure},
 		"the node lacks the partition":   {[]string{sound}, 2, "", sqlstate.ConnectionFailure},
 		"one holder lacks the old state": {[]string{tooNew, sound}, 1, "rows", ""},
+		"all holders decline the plan":   {[]string{hold(t, sending("", engine.UnableError{Cause: sqlstate.Unsupported("that")}))}, 1, "", sqlstate.FeatureNotSupported},
 		"all holders lack it":            {[]string{tooNew}, 1, "", sqlstate.SnapshotTooOld},
 	} {
 		if got, code := ask(t.Context(), clientOf(t, credentialsOf(t, "a"), c.holders...), c.partition); got != c.want || code != c.code {

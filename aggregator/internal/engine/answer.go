@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"sync/atomic"
 
 	"daybreak/aggregator/internal/exec"
 	"daybreak/aggregator/internal/plan"
@@ -67,7 +68,8 @@ func (s *State) answerView(ctx context.Context, r request, emit exec.Sink) error
 }
 
 func (s *State) answerQuery(ctx context.Context, r request, emit exec.Sink) error {
-	split, env, err := r.Query.split(s)
+	var hasStrayed atomic.Bool
+	split, env, err := r.Query.split(s, func() { hasStrayed.Store(true) })
 	if err != nil {
 		return err
 	}
@@ -83,5 +85,8 @@ func (s *State) answerQuery(ctx context.Context, r request, emit exec.Sink) erro
 			}
 		}
 	}
-	return s.runWith(ctx, part.Plan, in, env, emit)
+	if err = s.runWith(ctx, part.Plan, in, env, emit); hasStrayed.Load() {
+		return sqlstate.Unsupported("reading a setting whose name is computed from sharded rows")
+	}
+	return err
 }

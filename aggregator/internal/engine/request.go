@@ -48,8 +48,8 @@ type sentQuery struct {
 	Params                 []sentValue
 	User, Database, Schema string
 	Process                uint32
-	// Settings has those that it reads.
-	Settings map[string]string
+	// Settings has those that it names, with nil for one that does not exist.
+	Settings map[string]*string
 }
 
 // sentValue is a vec.Value, whose text need not be UTF-8.
@@ -65,7 +65,7 @@ func (q *Query) sent(p *plan.Plan, at *State, env expr.Env) (*sentQuery, error) 
 	b := q.bind(at)
 	sent := &sentQuery{
 		Tree: tree, ParamTypes: b.params, SearchPath: q.scope.SearchPath, Grant: q.scope.Grant, BoundZone: q.scope.Zone.String(), Zone: env.Zone.String(),
-		User: env.User, Database: env.Database, Schema: env.Schema, Process: env.Process, Settings: map[string]string{},
+		User: env.User, Database: env.Database, Schema: env.Schema, Process: env.Process, Settings: map[string]*string{},
 	}
 	for _, x := range env.Params {
 		sent.Params = append(sent.Params, sentValue{x.Int, []byte(x.Text), x.Scale, x.Null})
@@ -78,8 +78,8 @@ func (q *Query) sent(p *plan.Plan, at *State, env expr.Env) (*sentQuery, error) 
 	return sent, err
 }
 
-// split comes to the same as Query.split has on the node.
-func (q *sentQuery) split(at *State) (*plan.Division, expr.Env, error) {
+// split comes to the same as Query.split has on the node. It calls stray if a row names a setting that was not sent.
+func (q *sentQuery) split(at *State, stray func()) (*plan.Division, expr.Env, error) {
 	stmt, scope := new(pg.SelectStmt), Scope{SearchPath: q.SearchPath, Grant: q.Grant}
 	env := expr.Env{User: q.User, Database: q.Database, Schema: q.Schema, Process: q.Process, Catalog: at.viewer(scope, q.User)}
 	for _, x := range q.Params {
@@ -110,12 +110,16 @@ func (q *sentQuery) split(at *State) (*plan.Division, expr.Env, error) {
 	if err != nil {
 		return nil, env, err
 	}
-	// The settings are only those that the plan has made constants of, so no row may look another up.
-	planning := at.timed(env)
-	planning.Setting = func(name string) (string, bool) {
-		value, ok := q.Settings[name]
-		return value, ok
+	env.Setting = func(name string) (string, bool) {
+		value, isSent := q.Settings[name]
+		if value != nil {
+			return *value, true
+		} else if !isSent {
+			stray()
+		}
+		return "", false
 	}
+	planning := at.timed(env)
 	split, err := p.Split(&planning, at.views.placement)
 	return split, env, err
 }

@@ -58,8 +58,9 @@ func (q *Query) split(p *plan.Plan, at *State, env expr.Env) (*scatter, error) {
 	noting := at.timed(env)
 	if env.Setting != nil {
 		noting.Setting = func(name string) (value string, ok bool) {
+			sent.Settings[name] = nil
 			if value, ok = env.Setting(name); ok {
-				sent.Settings[name] = value
+				sent.Settings[name] = new(value)
 			}
 			return value, ok
 		}

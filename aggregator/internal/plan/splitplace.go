@@ -81,7 +81,9 @@ func (p placed) only(columns []int) placed {
 
 // place decides where a node of a portable tree runs.
 func (s *splitter) place(n Node) placed {
-	if !s.isForView() && len(s.plan.Varying) > 0 {
+	if s.isForView() {
+		s.breakTies(n)
+	} else if len(s.plan.Varying) > 0 {
 		for _, slot := range exprSlots(n) {
 			*slot = s.folder.fold(*slot)
 		}
@@ -91,7 +93,7 @@ func (s *splitter) place(n Node) placed {
 	return p.only(n.Columns())
 }
 
-// isUnsteady reports whether a node may make different rows of the same input. In a view none does.
+// isUnsteady reports whether a node may make different rows of the same input. In a view breakTies sees that none does.
 func isUnsteady(node Node) bool {
 	switch n := node.(type) {
 	case *Limit:

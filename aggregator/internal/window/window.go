@@ -17,6 +17,8 @@ import (
 type Spec struct {
 	Partition []int
 	Order     []ordered.Key
+	// Tiebreak orders the rows that are peers.
+	Tiebreak []ordered.Key
 	// Calls may read the results of those before them.
 	Calls []Call
 }
@@ -30,7 +32,9 @@ type Call struct {
 }
 
 // Keys returns the order that Compute needs its rows in.
-func (s *Spec) Keys() []ordered.Key { return slices.Concat(ordered.Ascending(s.Partition...), s.Order) }
+func (s *Spec) Keys() []ordered.Key { return append(s.peerKeys(), s.Tiebreak...) }
+
+func (s *Spec) peerKeys() []ordered.Key { return append(ordered.Ascending(s.Partition...), s.Order...) }
 
 // layout is a batch's partitions and peer groups.
 type layout struct {
@@ -112,7 +116,7 @@ func (l *layout) partitions(call *Call) iter.Seq[*partition] {
 		var peers []int32
 		if call.needsPeers() {
 			if l.peers == nil {
-				l.peers = ordered.Runs(l.Keys(), l.rows)
+				l.peers = ordered.Runs(l.peerKeys(), l.rows)
 			}
 			peers = l.peers
 		}
