@@ -34,6 +34,8 @@ type Engine struct {
 	memoryLimit int64
 	// heard is when the log last brought a mark, and copied when it last brought part of a copy, in Unix seconds.
 	heard, copied atomic.Int64
+	// isStepping says that the writer is at work on what the log has brought.
+	isStepping atomic.Bool
 	// outcomes has a channel for each definition that Define is waiting for, by its ID.
 	outcomes    sync.Map
 	stopped     chan struct{}
@@ -168,7 +170,9 @@ func (e *Engine) write(ctx context.Context, events <-chan changelog.Event, defin
 		}
 		select {
 		case event := <-events:
+			e.isStepping.Store(true)
 			e.step(ctx, event, events)
+			e.isStepping.Store(false)
 		case d := <-pending:
 			e.views.define(d)
 			e.views.review(ctx)

@@ -49,7 +49,7 @@ func (e *Engine) reach(ctx context.Context, m Moment) (*State, error) {
 	switch {
 	case err == nil || ctx.Err() != nil || patient.Err() == nil:
 		return s, err
-	case e.state.Load().offset > offset || e.activity.copiedRows.Load() > rows:
+	case e.isStepping.Load() || e.state.Load().offset > offset || e.activity.copiedRows.Load() > rows:
 		return nil, CatchingUp.Errorf("it has yet to reach %s", m.LSN)
 	default:
 		return nil, sqlstate.ObjectNotInPrerequisiteState.Errorf("it has not reached %s, and is getting no nearer: it may be cut off from Kafka", m.LSN)

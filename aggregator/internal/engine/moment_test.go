@@ -203,6 +203,23 @@ func TestShardThatIsBehindSaysWhetherItIsGaining(t *testing.T) {
 	}
 }
 
+func TestShardInALongStepIsGaining(t *testing.T) {
+	s := newNodeScene(t, 0)
+	shard := s.newShard()
+	s.run(shard)
+	s.compare(shard, []*State{s.commit()})
+	// The step cannot end while this is held.
+	shard.recent.mu.Lock()
+	defer shard.recent.mu.Unlock()
+	state := s.commit()
+	for shard.activity.changes.Load() < 2 {
+		time.Sleep(time.Millisecond)
+	}
+	if _, err := shard.At(s.ctx, state.Moment()); err == nil || sqlstate.From(err).Code != CatchingUp {
+		t.Errorf("got %v", err)
+	}
+}
+
 // moved returns a shard that is to start from another's last checkpoint.
 func (s *nodeScene) moved() *Engine {
 	before, after := s.newShard(), s.newShard()
