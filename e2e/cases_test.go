@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,6 +19,7 @@ import (
 var (
 	sinkOnKafka = flag.Bool("sink-on-kafka", false, "have TestCases fill ClickHouse from Kafka too, not only from the local log")
 	allSharded  = flag.Bool("sharded", false, "have every pipeline shard every table that can be")
+	onCluster   = flag.Bool("cluster", false, "have TestCases shard every table that can be, and ask a node, which may refuse a shuffle")
 )
 
 // shardEverything is the environment of a pipeline that does so.
@@ -33,7 +36,12 @@ func TestCases(t *testing.T) {
 			continue
 		}
 		t.Run(strings.TrimSuffix(strings.TrimPrefix(path, "cases/"), ".sql"), func(t *testing.T) {
-			t.Parallel()
+			if t.Parallel(); *onCluster {
+				p := newPipeline(t)
+				p.Log, p.Env = kafkaLog(t), shardEverything
+				t.Logf("%+v", runCase(t, p, path))
+				return
+			}
 			onBothLogs(t, func(t *testing.T, p *rig.Pipeline) {
 				if dir := filepath.Base(filepath.Dir(path)); (dir == "core" || dir == "source") && (p.Log == "" || *sinkOnKafka) {
 					p.ClickHouse, p.SinkFlags = testenv.ClickHouse(t).Database(), []string{"--clickhouse-history=*"}
@@ -71,14 +79,15 @@ func parseCase(text string) (steps []step) {
 	return steps
 }
 
-// tally counts the comparisons of a case by PostgreSQL's answer.
-type tally struct{ withRows, empty, failed int }
+// tally counts the comparisons of a case by PostgreSQL's answer, and those that a cluster refuses.
+type tally struct{ withRows, empty, failed, refused int }
 
 type watch struct{ query, view string }
 
 type caseRun struct {
 	t        *testing.T
 	pipeline *rig.Pipeline
+	node     *rig.Pipeline // nil unless one is running
 	dir      string
 	source   *pgconn.PgConn
 	daybreak *pgconn.PgConn // nil while it is not running
@@ -122,26 +131,50 @@ func (r *caseRun) take(s step) error {
 		}
 		return r.tell(s.argument)
 	case "start":
-		r.pipeline.Flags = strings.Fields(s.argument)
+		if r.pipeline.Flags = strings.Fields(s.argument); *onCluster {
+			return r.startCluster()
+		}
 		if err := r.pipeline.Start(ctx, rig.Run); err != nil {
 			return err
 		}
 		r.daybreak = connectStrict(r.t, r.pipeline)
 		return nil
 	case "kill":
-		r.daybreak = nil
+		if r.daybreak = nil; r.node != nil {
+			must(r.t, r.node.Kill())
+		}
 		return r.pipeline.Kill()
 	case "query":
 		r.watched = append(r.watched, watch{query: s.argument})
 		return nil
 	case "view":
 		view := fmt.Sprintf("watched_%d", s.line)
+		err := r.tell("create materialized view " + view + " as " + s.argument)
+		if isShuffle(err) {
+			view, err = "", nil
+		}
 		r.watched = append(r.watched, watch{s.argument, view})
-		return r.tell("create materialized view " + view + " as " + s.argument)
+		return err
 	case "forget":
 		return r.forget()
 	}
 	return fmt.Errorf("unknown directive %q", s.directive)
+}
+
+func (r *caseRun) startCluster() error {
+	r.node = adopt(r.t, r.pipeline.Node("a"))
+	if slices.Contains(r.pipeline.Flags, "--take-over") {
+		r.node.AggregateFlags, r.pipeline.Flags = append(r.node.AggregateFlags, r.pipeline.Flags...), nil
+	}
+	if err := cmp.Or(r.pipeline.Start(patience(r.t), rig.Capture), r.node.Start(patience(r.t), rig.Aggregate)); err != nil {
+		return err
+	}
+	r.daybreak = connectStrict(r.t, r.node)
+	return nil
+}
+
+func isShuffle(err error) bool {
+	return *onCluster && err != nil && strings.Contains(err.Error(), "would need a shuffle")
 }
 
 func (r *caseRun) tell(statement string) error {
@@ -176,6 +209,8 @@ func (r *caseRun) compare(after step) error {
 	for _, w := range due {
 		answer, err := rig.Compare(ctx, r.source, r.daybreak, w.query, w.view)
 		switch {
+		case isShuffle(err):
+			r.tally.refused++
 		case err != nil:
 			return err
 		case answer.Err != nil:
