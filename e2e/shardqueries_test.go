@@ -110,6 +110,10 @@ var shardedViews = []string{
 	"select count(*), count(t.id) trades from (select id from (select * from desk order by id desc) s where id < 4 order by id / 9 limit 2) d left join trade t on t.desk = d.id",
 	"select count(distinct d.id), count(*) - count(t.id) idle from (select distinct on (id / 9) 3 - id id from desk where id < 4) d left join trade t on t.desk = d.id",
 	"select count(distinct d.n), count(*) - count(t.id) idle from (select 3 - id id, row_number() over () n from desk where id < 4) d left join trade t on t.desk = d.id and d.n > 0",
+	// So must they of 1.0 and 1.00.
+	"select count(*) from (select distinct round(id % 3, 7 - id) n from desk) d where exists (select from trade where desk = d.n)",
+	"select count(*) from (select distinct on (1) round(id % 3, 7 - id) n from desk) d where exists (select from trade where desk = d.n)",
+	"select (select count(*) from trade where desk > d.n) from (select max(round(id % 2, 7 - id)) n from desk group by id % 2) d",
 }
 
 // shardedQueries need merged rows sent back to the shards, which only a query can.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"daybreak/aggregator/internal/hashtab"
+	"daybreak/aggregator/internal/ordered"
 	"daybreak/internal/kernel"
 	"daybreak/internal/sqltype"
 	"daybreak/internal/vec"
@@ -11,9 +12,9 @@ import (
 
 // extreme is min or max when no row is ever retracted.
 type extreme struct {
-	t        sqltype.Type
-	greatest bool
-	best     []vec.Value
+	t                  sqltype.Type
+	greatest, isSteady bool
+	best               []vec.Value
 	// leaders has, for each group, one more than the batch's best row so far.
 	leaders []int32
 	led     []int32
@@ -32,14 +33,24 @@ func (e *extreme) reset() { e.best = e.best[:0] }
 func (e *extreme) beats(order int) bool { return order != 0 && e.greatest == (order > 0) }
 
 func (e *extreme) offer(group int32, x vec.Value) {
-	if best := &e.best[group]; !x.Null && (best.Null || e.beats(vec.CompareValues(&e.t, x, *best))) {
+	if best := &e.best[group]; best.Null {
 		*best = x
+	} else if !x.Null {
+		if order := vec.CompareValues(&e.t, x, *best); e.beats(order) || order == 0 && e.isSteady && ordered.CompareSpellings(&x, best) < 0 {
+			*best = x
+		}
 	}
 }
 
 // add picks each group's best row of the batch in place, so that only those are copied.
 func (e *extreme) add(rows *hashtab.Assignment, args []*vec.Vector, _ Sign) {
 	arg := args[0]
+	if e.isSteady {
+		for i, group := range rows.Each() {
+			e.offer(group, arg.Value(i))
+		}
+		return
+	}
 	if len(rows.Parts) == 1 && arg.Form == vec.Ints && len(arg.Nulls) == 0 {
 		best, greatest := kernel.Bounds(arg.Ints)
 		if e.greatest {

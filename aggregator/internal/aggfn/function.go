@@ -22,6 +22,8 @@ type Func struct {
 	Lists bool
 	// Combiner, unless nil, makes the result for some groups together of the result for each.
 	Combiner *Func
+	// Steady is set for min and max. Of equal values, such as 1.0 and 1.00, it yields the one that a view would.
+	Steady *Func
 	// ranks says that it is made of a few rows that it finds by their place.
 	ranks bool
 	new   func(setting) accumulator
@@ -64,7 +66,7 @@ func (c Call) Columns() []int {
 
 // KeepsRows reports whether the call's state grows with the rows, and not only with the groups.
 func (c Call) KeepsRows(retractable bool) bool {
-	return c.Func.TakesOrder() || len(c.Distinct) > 0 || retractable && (c.Func == Min || c.Func == Max || c.Func.machine != nil)
+	return c.Func.TakesOrder() || len(c.Distinct) > 0 || retractable && (c.Func.Steady != nil || c.Func.machine != nil)
 }
 
 var (
@@ -74,9 +76,9 @@ var (
 	// Sum adds numbers or intervals.
 	Sum = combining(&Func{Name: "sum", new: newSum})
 	// Min finds the least value.
-	Min = combining(extremeFunc("min", false))
+	Min = extremeFunc("min", false)
 	// Max finds the greatest value.
-	Max = combining(extremeFunc("max", true))
+	Max = extremeFunc("max", true)
 	// Comoment is, for two floats that are not NULL, the sum of the products of their distances from their means.
 	Comoment = &Func{Name: "comoment", new: newComoment}
 )
@@ -99,16 +101,19 @@ func newSum(s setting) accumulator {
 }
 
 func extremeFunc(name string, greatest bool) *Func {
-	return &Func{Name: name, new: func(s setting) accumulator {
+	plain, steady := combining(&Func{Name: name}), combining(&Func{Name: name})
+	plain.new = func(s setting) accumulator {
 		if !s.retractable {
-			return &extreme{t: s.types[s.Args[0]], greatest: greatest}
+			return &extreme{t: s.types[s.Args[0]], greatest: greatest, isSteady: s.Func == steady}
 		}
 		s.Order = []ordered.Key{{Column: s.Args[0], Descending: greatest}}
 		return newListing(s, func(rows List, out *vec.Vector) error {
 			out.AppendValue(rows.At(0, 0)) // NULLs come last.
 			return nil
 		})
-	}}
+	}
+	steady.new, steady.Steady, plain.Steady = plain.new, steady, steady
+	return plain
 }
 
 // Sign says whether the rows of a batch come or go.

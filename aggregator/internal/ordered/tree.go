@@ -75,10 +75,15 @@ func (t *Tree) compare(a, b Row) int {
 		case x.Null != y.Null:
 			return Key{}.nulls(x.Null, y.Null)
 		case *x != *y:
-			return cmp.Or(cmp.Compare(x.Int, y.Int), cmp.Compare(x.Scale, y.Scale), cmp.Compare(x.Text, y.Text))
+			return CompareSpellings(x, y)
 		}
 	}
 	return 0
+}
+
+// CompareSpellings is how a tree orders the values that its keys leave tied, such as 1.0 and 1.00.
+func CompareSpellings(x, y *vec.Value) int {
+	return cmp.Or(cmp.Compare(x.Int, y.Int), cmp.Compare(x.Scale, y.Scale), cmp.Compare(x.Text, y.Text))
 }
 
 // Add changes how often the tree has a row, to no less than zero.

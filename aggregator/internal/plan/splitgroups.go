@@ -12,7 +12,9 @@ import (
 // placeAggregate has each shard summarize its share of every group, and the node merge those, unless each group is on
 // one shard. A call that cannot be merged gets the values: for DISTINCT, each once from each shard.
 func (s *splitter) placeAggregate(n *Aggregate, in placed) placed {
-	if in.keepsTogether(n.Keys) {
+	if in.spread == nil && !in.isLocal {
+		return in.each(func(input Node) Node { return s.spelledAlike(n, input) })
+	} else if in.keepsTogether(n.Keys) {
 		return in.each(func(input Node) Node { return aggregate(input, n.Keys, n.Calls...) })
 	}
 	if slices.ContainsFunc(n.Calls, func(call aggfn.Call) bool { return !call.Merges() && len(call.Distinct) == 0 }) {

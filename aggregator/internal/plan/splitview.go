@@ -3,10 +3,8 @@ package plan
 import (
 	"slices"
 
-	"daybreak/aggregator/internal/ordered"
 	"daybreak/internal/expr"
 	"daybreak/internal/frame"
-	"daybreak/internal/sql"
 )
 
 // SplitView is a view over sharded tables. Each shard keeps the rows of the parts that are its own to run.
@@ -44,24 +42,6 @@ func (p *Plan) SplitView(env *expr.Env, placements Placements) (*SplitView, erro
 	v.Kept = copyOf(v.keep(s.plan))
 	v.Kept.Tables = p.Tables
 	return v, nil
-}
-
-// breakTies leaves a node no choice among its rows. A view may run it on the node and on every shard, in several parts
-// and with different columns in each, and all must choose alike.
-func (s *splitter) breakTies(node Node) {
-	others := func(input Node, keys []ordered.Key) []ordered.Key {
-		return ordered.Ascending(slices.DeleteFunc(slices.Clone(Without(input.Columns(), ordered.Columns(keys))), func(column int) bool {
-			return sql.NeedOrder(s.plan.Types[column], "sorting by") != nil
-		})...)
-	}
-	switch n := node.(type) {
-	case *Limit:
-		if n.Ties == CutTies && !isRecomputed(n) {
-			n.Order = slices.Concat(n.Order, others(n.Input, n.Keys()))
-		}
-	case *Window:
-		n.Tiebreak = others(n.Input, n.Keys())
-	}
 }
 
 // keep puts the shards' parts end to end, each in columns of its own.
