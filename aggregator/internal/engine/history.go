@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -73,6 +74,12 @@ func (e *Engine) endPeriod(last *State) period {
 			p.last.tables[id] = reading{}
 		case e.tables[id] == nil || e.tables[id].broken != nil:
 			p.bytes += int64(r.snapshot.Size())
+		}
+	}
+	// A table that was being copied cannot be read there, and would keep its last rows as they were before packing.
+	for _, r := range cmp.Or(last.vouched, new(frame.Catalog)).Relations {
+		if was := last.tables[r.Own]; r.Copying && was.snapshot != nil {
+			p.last.tables[r.Own] = reading{store.NewTable(was.snapshot.Types(), nil).Snapshot(), was.err}
 		}
 	}
 	p.last.earlier, p.last.position = nil, nil

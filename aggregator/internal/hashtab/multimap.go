@@ -4,6 +4,8 @@ import (
 	"iter"
 	"runtime"
 	"sync"
+
+	"daybreak/aggregator/internal/memory"
 )
 
 // Multimap maps hashes to row numbers. Adding and removing a row take constant time, however many share its hash.
@@ -36,7 +38,7 @@ func (m *Multimap) link(row int32) *link {
 	}
 	if m.pages[page] == nil {
 		links := new([pageRows]link)
-		Claim(links[:])
+		memory.Claim(links[:])
 		m.pages[page] = links
 	}
 	return &m.pages[page][row%pageRows]

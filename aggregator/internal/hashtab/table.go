@@ -4,7 +4,11 @@
 // already has. That keeps an entry at eight bytes, with nothing for the garbage collector to trace.
 package hashtab
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"daybreak/aggregator/internal/memory"
+)
 
 // none is the ID at the end of a search.
 const none = -1
@@ -57,7 +61,7 @@ func (t *table) fits(n int) bool { return (t.used+n)*4 < len(t.slots)*3 }
 func (t *table) grown(n int) table {
 	log := bits.Len(uint((t.used+n)*4/3 + 4))
 	grown := table{slots: make([]uint64, 1<<log), used: t.used, shift: uint8(64 - log)}
-	Claim(grown.slots)
+	memory.Claim(grown.slots)
 	for _, slot := range t.slots {
 		if slot != 0 {
 			grown.slots[grown.free(slot)] = slot

@@ -12,6 +12,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/s3/transfermanager"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"gocloud.dev/blob"
+
+	"daybreak/aggregator/internal/memory"
 )
 
 // The SDKs wait for ever, so every request has a limit.
@@ -62,6 +64,7 @@ func (b bucket) download(ctx context.Context, name string) (object []byte, hasBe
 	}
 	defer reader.Close()
 	object = make([]byte, max(reader.Size(), 0))
+	memory.Claim(object)
 	for part := range slices.Chunk(object, 256<<10) {
 		watchdog.Reset(b.silence)
 		if _, err := io.ReadFull(reader, part); err != nil {

@@ -5,13 +5,7 @@
 // garbage collector frees a chunk once no snapshot lists it.
 package store
 
-import (
-	"math/bits"
-	"sync/atomic"
-
-	"daybreak/aggregator/internal/hashtab"
-	"daybreak/internal/sqltype"
-)
+import "daybreak/internal/sqltype"
 
 const (
 	chunkBits = 15
@@ -49,74 +43,4 @@ func (c *chunk) size() (bytes int) {
 		bytes += c.columns[i].size()
 	}
 	return bytes
-}
-
-const stampsPerPage = 512
-
-// deletions says which rows of a chunk are deleted, and since when. Scans read the bits, and look at stamps only if
-// a deletion is newer than their version. So the writer sets latest and the stamp first, and the bit last.
-type deletions struct {
-	latest atomic.Uint64
-	pages  [chunkRows / stampsPerPage]atomic.Pointer[deletionPage]
-	// count is the writer's.
-	count int
-}
-
-type deletionPage struct {
-	bits   [stampsPerPage / 64]atomic.Uint64
-	stamps [stampsPerPage]uint64
-}
-
-func (d *deletions) add(offset int, version uint64) {
-	page := d.pages[offset/stampsPerPage].Load()
-	if page == nil {
-		page = new(deletionPage)
-		hashtab.Claim(page.stamps[:])
-		d.pages[offset/stampsPerPage].Store(page)
-	}
-	if d.latest.Load() != version {
-		d.latest.Store(version)
-	}
-	offset %= stampsPerPage
-	page.stamps[offset] = version
-	page.bits[offset/64].Or(1 << (offset % 64))
-	d.count++
-}
-
-func (d *deletions) has(offset int, version uint64) bool {
-	page := d.pages[offset/stampsPerPage].Load()
-	offset %= stampsPerPage
-	return page != nil && page.bits[offset/64].Load()&(1<<(offset%64)) != 0 && (d.latest.Load() <= version || page.stamps[offset] <= version)
-}
-
-// touch reads the memory that deleting a row writes.
-func (d *deletions) touch(offset int) uint64 {
-	page := d.pages[offset/stampsPerPage].Load()
-	if offset %= stampsPerPage; page == nil {
-		return 0
-	}
-	return page.bits[offset/64].Load() + page.stamps[offset]
-}
-
-// hide deselects the rows that are deleted as of a version.
-func (d *deletions) hide(mask []uint64, version uint64) {
-	if d.latest.Load() == 0 {
-		return
-	}
-	const wordsPerPage = stampsPerPage / 64
-	for w := range mask {
-		page := d.pages[w/wordsPerPage].Load()
-		if page == nil {
-			continue
-		}
-		deleted := page.bits[w%wordsPerPage].Load()
-		if d.latest.Load() > version {
-			for rest := deleted; rest != 0; rest &= rest - 1 {
-				if bit := bits.TrailingZeros64(rest); page.stamps[w%wordsPerPage*64+bit] > version {
-					deleted &^= 1 << bit
-				}
-			}
-		}
-		mask[w] &^= deleted
-	}
 }

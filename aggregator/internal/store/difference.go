@@ -42,13 +42,9 @@ func Difference(before, after *Snapshot) []Change {
 // appendDeleted appends the chunk's rows that were deleted after one version, and up to another.
 func (c *chunk) appendDeleted(rows []RowID, slot int, after, until uint64) []RowID {
 	for first := 0; first < c.rows && c.deletions.latest.Load() > after; first += 64 {
-		page := c.deletions.pages[first/stampsPerPage].Load()
-		if page == nil {
-			continue
-		}
-		for rest := page.bits[first%stampsPerPage/64].Load(); rest != 0; rest &= rest - 1 {
+		for rest := c.deletions.word(first / 64); rest != 0; rest &= rest - 1 {
 			offset := first + bits.TrailingZeros64(rest)
-			if stamp := page.stamps[offset%stampsPerPage]; after < stamp && stamp <= until && offset < c.rows {
+			if stamp := c.deletions.stamp(offset); after < stamp && stamp <= until && offset < c.rows {
 				rows = append(rows, rowID(slot, offset))
 			}
 		}
