@@ -1,36 +1,120 @@
-package capture_test
+package capture
 
 import (
+	"context"
+	"log/slog"
 	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"daybreak/capture/internal/pgoutput"
+	"daybreak/capture/internal/source"
+	"daybreak/internal/testenv"
 )
 
-func TestOnlyCommitsThatChangeNoCatalogArePlain(t *testing.T) {
-	r := newRig(t, `create table t (id serial primary key); create table other (n int); create table bare (); create table heir () inherits (bare);
-		create type state as enum ('open'); create publication plain for table t`)
-	r.exec("select pg_create_logical_replication_slot('plain', 'pgoutput', true)")
-	isPlain := func(sql string) bool {
-		r.exec("insert into t default values; " + sql)
-		var last []byte
-		r.must(r.conn.QueryRow(t.Context(), `select data from pg_logical_slot_get_binary_changes('plain', null, null, 'proto_version', '1',
-			'publication_names', 'plain') with ordinality order by ordinality desc limit 1`).Scan(&last))
-		var m pgoutput.Message
-		r.must(m.Decode(last))
-		return m.Kind == pgoutput.Commit && m.IsPlain
+// checker is a session whose stream and checks go a step at a time. Its server has no other clients, whose
+// transactions would rule the shortcut out.
+type checker struct {
+	*testing.T
+	*session
+	url string
+}
+
+func newChecker(t *testing.T, setUp string) checker {
+	url, err := testenv.Postgres(t, "autovacuum=off").CreateDatabase(t.Context(), "source")
+	c := checker{t, &session{pipeline: &pipeline{Config: Config{Logger: slog.Default()}}, described: map[uint32]*pgoutput.Relation{}}, url}
+	c.must(err)
+	c.conn = c.connect()
+	c.exec(c.conn, setUp, "select pg_create_logical_replication_slot('plain', 'pgoutput')")
+	c.catalog, err = source.ReadCatalog(t.Context(), c.conn, "plain", c.selection, c.omits, nil)
+	c.must(err)
+	c.skipsFingerprint()
+	return c
+}
+
+func (c checker) must(err error) {
+	if c.Helper(); err != nil {
+		c.Fatal(err)
 	}
+}
+
+func (c checker) connect() *pgx.Conn {
+	conn, err := pgx.Connect(c.Context(), c.url)
+	c.must(err)
+	c.Cleanup(func() { conn.Close(context.Background()) })
+	return conn
+}
+
+func (c checker) exec(conn *pgx.Conn, transactions ...string) {
+	for _, sql := range transactions {
+		_, err := conn.Exec(c.Context(), sql)
+		c.must(err)
+	}
+}
+
+// commit runs some transactions, and decodes all that the stream has.
+func (c checker) commit(transactions ...string) checker {
+	c.exec(c.conn, transactions...)
+	rows, _ := c.conn.Query(c.Context(), "select data from pg_logical_slot_get_binary_changes('plain', null, null, 'proto_version', '1', 'publication_names', 'plain')")
+	messages, err := pgx.CollectRows(rows, pgx.RowTo[[]byte])
+	c.must(err)
+	for _, message := range messages {
+		c.must(c.message.Decode(message))
+		c.must(c.apply(c.Context(), &c.message))
+	}
+	return c
+}
+
+// skipsFingerprint makes a check at which nothing but the transactions can stand in the shortcut's way.
+func (c checker) skipsFingerprint() bool {
+	c.shortcut.doubts, c.shortcut.compared = 0, time.Now().Add(time.Hour)
+	_, err := c.hasCatalogChanged(c.Context())
+	c.must(err)
+	return c.shortcut.taken
+}
+
+func TestTheFingerprintIsSkippedOnlyIfNoCatalogCanHaveChanged(t *testing.T) {
+	t.Parallel()
+	c := newChecker(t, `create table t (id serial primary key); create table other (n int); create table bare (); create table heir () inherits (bare);
+		create table whole (n int) partition by list (n); create table part (n int); create role reader; create role team;
+		create type state as enum ('open'); create type pair as (a int, b int); create publication plain for table t`)
+	const row = "insert into t default values;"
 	// A record that crosses a page of the WAL looks longer.
-	if !isPlain("insert into other values (1)") && !isPlain("delete from other") {
-		t.Error("a commit of rows alone is not plain")
+	if !c.commit(row, row+"insert into other values (1)").skipsFingerprint() && !c.commit(row, row).skipsFingerprint() {
+		t.Error("it is not skipped after commits of rows alone")
+	}
+	expectComparison := func(after string) {
+		if t.Helper(); c.skipsFingerprint() {
+			t.Errorf("it is skipped after %s", after)
+		}
 	}
 	for _, sql := range []string{
 		"alter table other add m int default 1", "alter table other drop m", "alter table other rename n to m", "truncate other",
-		"alter type state rename value 'open' to 'shut'", "comment on table other is 'x'", "alter table heir no inherit bare",
-		"alter table heir inherit bare", "alter publication plain add table other", "grant select on other to public",
-		"create view v as select 1", "create or replace view v as select 2", "create schema s", "drop table other",
+		"alter table other add primary key (m)", "alter table other replica identity full", "alter table other enable row level security",
+		"alter type state rename value 'open' to 'shut'", "alter type state add value 'lost'", "alter type pair drop attribute b",
+		"comment on table other is 'x'", "comment on table other is null", "alter table heir no inherit bare", "alter table heir inherit bare",
+		"alter table whole attach partition part default", "alter table whole detach partition part",
+		"alter publication plain add table other", "alter publication plain drop table other", "alter publication plain set (publish = 'insert')",
+		"grant select on other to public", "alter role reader bypassrls", "grant team to reader", "revoke team from reader",
+		"create view v as select 1", "create or replace view v as select 2", "create schema s", "alter schema s rename to z", "drop table other",
 	} {
-		if isPlain(sql) {
-			t.Errorf("%s: its commit is plain", sql)
-		}
+		c.commit(row + sql)
+		expectComparison(sql)
 	}
+
+	c.commit(row, "alter table bare add a int", row)
+	expectComparison("a migration that sends no rows")
+
+	c.exec(c.conn, row)
+	c.skipsFingerprint()
+	c.commit("alter table bare add b int")
+	expectComparison("a migration, and a commit that the last check had seen")
+
+	slow := c.connect()
+	c.exec(slow, "begin; alter table bare add c int")
+	c.commit(row).skipsFingerprint()
+	c.exec(slow, "commit")
+	c.commit(row)
+	expectComparison("a migration that was under way at the last check")
 }
