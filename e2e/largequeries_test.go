@@ -10,19 +10,19 @@ import (
 	"daybreak/e2e/rig"
 )
 
-// largeQueries has three parts: the tables, changes to them, and one query on each line.
+// largeQueries has four parts: the tables, their rows, changes to them, and one query on each line.
 //
 //go:embed testdata/large.sql
 var largeQueries string
 
-// TestLargeQueries compares the ways of grouping, sorting and joining that only many rows take: after a copy, within a
+// TestLargeQueries compares the ways of grouping, sorting and joining that only many rows take: at first, within a
 // what-if, after the same changes on the source, and as of before them.
 func TestLargeQueries(t *testing.T) {
 	t.Parallel()
 	parts := strings.Split(largeQueries, "\n\n")
-	tables, changes := parts[0], parts[1]
+	tables, rows, changes := parts[0], parts[1], parts[2]
 	var queries []string
-	for line := range strings.Lines(parts[2]) {
+	for line := range strings.Lines(parts[3]) {
 		if !strings.HasPrefix(line, "--") {
 			queries = append(queries, line)
 		}
@@ -34,6 +34,9 @@ func TestLargeQueries(t *testing.T) {
 	must(t, rig.Exec(patience(t), source, tables))
 	must(t, p.Start(patience(t), rig.Run))
 	daybreak := connectStrict(t, p)
+	// The rows come by the stream, since a copy would mix those of its parts, and leave no order to slice by.
+	value(t, daybreak, "select count(*) from line")
+	must(t, rig.Exec(patience(t), source, rows))
 
 	ask := func(conn *pgconn.PgConn, first string) (answers []rig.Answer) {
 		must(t, rig.Exec(patience(t), conn, first))
@@ -59,7 +62,7 @@ func TestLargeQueries(t *testing.T) {
 		}
 	}
 	before := ask(source, "set jit = off; set work_mem = '100MB'; set max_parallel_workers_per_gather = 0")
-	compare("after the copy", ask(daybreak, "select"), before)
+	compare("at first", ask(daybreak, "select"), before)
 	whatIf, then := ask(daybreak, "begin;"+changes), value(t, source, "select pg_current_wal_insert_lsn()")
 	after := ask(source, changes)
 	compare("in a what-if", whatIf, after)

@@ -1,5 +1,7 @@
--- Nine chunks, in the order of id and bill. The other columns have NULLs, ties, NaNs, signed zeros and mixed scales.
 create table line (id int primary key, bill int, tag text, amount numeric, odd numeric, weight float8, wild float8, at timestamptz, big int8, code char(9));
+create table kind (id int primary key, name text, starts int, ends int, low numeric, high float8);
+
+-- Nine chunks, in the order of id and bill. The other columns have NULLs, ties, NaNs, signed zeros and mixed scales.
 insert into line
     select i, i / 3, case when i % 101 > 0 then repeat('a long prefix', i % 2) || i * 7919::int8 % 55001 end,
         case when i % 89 > 0 then trim_scale(i % 1000 * 0.125) end,
@@ -10,7 +12,6 @@ insert into line
         case i % 5003 when 1 then 9223372036854775807 when 2 then -9223372036854775808 when 3 then null else i * 104729::int8 % 70001 * 1000003 end,
         (array['a', 'B', 'a b', '', null, 'é'])[1 + i % 6] || i % 50
     from generate_series(1, 270000) i;
-create table kind (id int primary key, name text, starts int, ends int, low numeric, high float8);
 insert into kind select i, nullif('kind ' || i % 4, 'kind 0'), nullif(i * 90, 900), nullif(i * 90 + i % 200 - 20, 1800),
     case i when 7 then 'NaN' else trim_scale(i * 0.05) end, case i when 8 then 'NaN' else i - 500::float8 end from generate_series(0, 999) i;
 analyze line, kind
@@ -41,7 +42,9 @@ select count(distinct bill) filter (where weight > 0), avg(distinct bill) filter
 select count(distinct big), sum(distinct big), count(distinct odd), count(distinct wild) filter (where id > 5000), count(*), sum(amount) from line
 select count(distinct big), count(distinct bill), count(*), sum(weight) from line where id % 2 = bill * 0 + 2
 select weight, count(distinct big), count(distinct bill), count(*) from line where id % 3 > 0 group by weight
+select nullif(id % 3, 1), count(distinct id), sum(distinct big), count(distinct tag), percentile_disc(0.5) within group (order by tag), max(odd), (array_agg(distinct code))[1:3], json_object_agg(id, weight order by id) filter (where id < 20)::text from line where id < 100000 group by 1
 select id % 40, sum(case when amount > 60 then amount else 0 end), sum(case when weight > 0 then 1 when wild > 0 then bill end), sum(case when id % 2 = 0 then id else -bill end), count(*) filter (where tag like 'a long prefix1%'), count(*) filter (where tag not like '%7'), count(*) filter (where tag like '1%1') from line group by 1
+select count(*), count(*) filter (where tag like '5_0%'), count(*) filter (where code like 'é1%') from line where id % 3 = 0 and tag not like '12%'
 select date_trunc('quarter', at), extract(isodow from at), date_part('year', at::timestamp), sum(amount) from line where id < 30000 group by 1, 2, 3
 select count(*) from line where id < 40000 and (odd > (select avg(amount) from line) / 3 or amount <= odd / 7 or wild >= 'Infinity')
 -- Sorts.
@@ -56,6 +59,8 @@ select sum(place * id), sum(moving), sum(scale(moving)), sum(top) from (select i
 select id, sum(wild) over w + 0, min(wild) over w + 0, max(tag) over w, count(big) filter (where weight > 0) over w, sum(big) over w, sum(bill) over w from line where id < 12000 window w as (partition by weight order by id rows between 2 following and 5 following)
 select id, sum(bill) over w, count(*) over w, max(at) over w from line where id < 12000 window w as (order by amount desc range between 0.25 preceding and 0.125 preceding)
 select sum(n * id), sum(total), sum(scale(total)), sum(w), count(*) filter (where top = 'NaN') from (select id, count(tag) over p n, sum(amount) over p total, sum(weight) over p w, max(wild) over p top from line where id < 60000 window p as (partition by at)) w
+select id, count(*) over (), sum(odd) over p, max(tag) over p, round(avg(amount) filter (where id % 2 = 0) over p, 9), sum(bill) over (partition by code rows current row) from line where id < 12000 window p as (partition by weight, tag is null)
+select sum(n * id) from (select id, count(*) over (partition by big) n from line where id < 60000) w
 select count(*), sum(id) from (select id, rank() over (partition by code order by weight desc) place from line where id < 60000) w where place <= 3
 select sum(1 / (n - 30000)) from (select row_number() over (order by tag) n from line where id < 40000) w -- fails
 -- Joins by ranges.
