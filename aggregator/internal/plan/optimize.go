@@ -192,7 +192,7 @@ func (o *optimizer) push(n Node, conds []*expr.Expr) Node {
 			break
 		}
 		below, conds = o.movableToGroups(conds, n.Keys)
-		result = o.distinctFirst(over(n, o.push(n.Input, below)).(*Aggregate))
+		result = o.distinctFirst(n, below)
 	case *Expand:
 		below, conds = movable(conds, n.Input.Columns())
 		result = over(n, o.push(n.Input, below))
