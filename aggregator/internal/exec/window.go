@@ -3,6 +3,7 @@ package exec
 import (
 	"sort"
 
+	"daybreak/aggregator/internal/aggfn"
 	"daybreak/aggregator/internal/ordered"
 	"daybreak/aggregator/internal/plan"
 	"daybreak/internal/vec"
@@ -23,12 +24,50 @@ func (r *run) partitions(rows *vec.Batch, order *ordered.Sorting, partition []in
 	return cuts, nil
 }
 
+// totals computes aggregates of whole partitions by grouping, which moves no row. It reports false for other calls, and
+// where sorting is as quick: for few rows, or many partitions.
+func (r *run) totals(n *plan.Window, rows *vec.Batch, open opener) (bool, error) {
+	calls := n.Totals()
+	if calls == nil || rows.Len < 4*vec.BatchSize {
+		return false, nil
+	}
+	var part, totals vec.Batch
+	state, groups := aggfn.NewGrouped(n.Partition, calls, r.types, false), make([]int32, 0, rows.Len)
+	for start := 0; start < rows.Len; start += vec.BatchSize {
+		part.Slice(rows, start, min(start+vec.BatchSize, rows.Len))
+		assigned := state.Assign(&part)
+		if err := r.ctx.Err(); err != nil || state.Len() > manyGroups {
+			return err != nil, err
+		}
+		state.Accumulate(assigned, &part, aggfn.Add)
+		groups = append(groups, assigned.Each()...)
+	}
+	if err := state.Finish(&totals, numbers(nil, 0, state.Len())); err != nil {
+		return true, err
+	}
+	results := plan.Without(n.Out, n.Input.Columns())
+	return true, Spread(r.ctx, batches(rows.Len), func() func(int) error {
+		var out vec.Batch
+		sink := open()
+		return func(batch int) error {
+			start, end := batch*vec.BatchSize, min((batch+1)*vec.BatchSize, rows.Len)
+			out.Slice(rows, start, end)
+			out.Gather(&totals, results, groups[start:end])
+			return sink(&out)
+		}
+	})
+}
+
 // window hands whole partitions to the workers.
 func (r *run) window(n *plan.Window, open opener) error {
-	rows, order, err := r.sorted(n.Input, n.Keys(), unlimited)
+	rows, err := r.collect(n.Input)
 	if err != nil {
 		return err
 	}
+	if isDone, err := r.totals(n, rows, open); isDone {
+		return err
+	}
+	order := ordered.NewSorting(n.Keys(), rows)
 	cuts, err := r.partitions(rows, order, n.Partition)
 	if err != nil {
 		return err

@@ -36,6 +36,17 @@ func (s *Spec) Keys() []ordered.Key { return append(s.peerKeys(), s.Tiebreak...)
 
 func (s *Spec) peerKeys() []ordered.Key { return append(ordered.Ascending(s.Partition...), s.Order...) }
 
+// Totals returns the calls if all are aggregates of a whole partition, in no order. Otherwise it returns nil.
+func (s *Spec) Totals() (calls []aggfn.Call) {
+	for _, c := range s.Calls {
+		if f := &c.Frame; len(s.Order) > 0 || c.Name != "" || f.Exclusion != NoOthers || f.Unit != Range && (!f.Start.Unbounded || !f.End.Unbounded) {
+			return nil
+		}
+		calls = append(calls, c.Call)
+	}
+	return calls
+}
+
 // layout is a batch's partitions and peer groups.
 type layout struct {
 	*Spec
