@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"daybreak/internal/expr"
+	"daybreak/internal/kernel"
 	"daybreak/internal/sqlstate"
 	"daybreak/internal/vec"
 )
@@ -117,7 +118,7 @@ func (p *likePattern) matches(s string) bool {
 
 // longestInner returns the longest text that a match has anywhere but at its ends, where a look is cheap anyway.
 func (p *likePattern) longestInner() (longest string) {
-	for i := 1; i < len(p.runs)-1 && p.runs[0][0] == ""; i++ {
+	for i := 1; i < len(p.runs)-1; i++ {
 		for _, literal := range p.runs[i] {
 			if len(literal) > len(longest) {
 				longest = literal
@@ -147,14 +148,15 @@ func like(wanted, foldCase bool) expr.Func {
 			var possible []bool
 			if fixed && !foldCase && c.Len >= 64 && !patterns.IsNull(0) {
 				p, _ = remembered(&r, vec.View(patterns.Bytes(0)), parse)
-				possible = sieve.sift(subjects, p.longestInner())
-			}
-			for i := range out {
-				if possible != nil && !possible[i] {
-					out[i] = boolValue(!wanted).Int
-					continue
+				if start := p.runs[0][0]; start != "" {
+					possible = sieve.siftStarts(subjects, start)
+				} else {
+					possible = sieve.sift(subjects, p.longestInner())
 				}
-				if c.IsNull(i) {
+			}
+			kernel.Fill(out, boolValue(!wanted).Int)
+			for i := range out {
+				if possible != nil && !possible[i] || c.IsNull(i) {
 					continue
 				}
 				if p == nil || !fixed {

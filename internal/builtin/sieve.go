@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"unsafe"
 
@@ -43,6 +44,26 @@ func (s *sieve) sift(v *vec.Vector, text string) []bool {
 		s.rows[i] = !v.IsNull(i) && s.entries[code]
 	}
 	return s.rows
+}
+
+// siftStarts flags the rows that may begin with the text, by their first eight bytes.
+func (s *sieve) siftStarts(v *vec.Vector, text string) []bool {
+	var padded [8]byte
+	mask := uint64(1)<<(8*copy(padded[:], text)) - 1
+	want := binary.LittleEndian.Uint64(padded[:])
+	mayBegin := func(rest []byte) bool { return len(rest) < 8 || binary.LittleEndian.Uint64(rest)&mask == want }
+	s.rows = vec.Resize(s.rows, v.Len())
+	if v.Form == vec.Dict {
+		for i, code := range v.Ints {
+			s.rows[i] = !v.IsNull(i) && mayBegin(v.Dict.Data[v.Dict.Offsets[code]:])
+		}
+		return s.rows
+	}
+	rows, data := s.rows, v.Data
+	for i, offset := range v.Offsets[:len(rows)] {
+		rows[i] = mayBegin(data[offset:])
+	}
+	return rows
 }
 
 // find returns a mask of the places at which a few of the text's bytes are in theirs.

@@ -27,7 +27,8 @@ type part struct {
 func newChoice(e *Expr, env *Env) *choice { return &choice{expr: e, arms: newArms(e.Args, env)} }
 
 func (c *choice) eval(b *vec.Batch) (*vec.Vector, error) {
-	c.open, c.taken, c.parts = EveryRow(c.open, b.Len), vec.Resize(c.taken, b.Len)[:0], c.parts[:0]
+	room := b.Len + kernel.Slack
+	c.open, c.taken, c.parts = EveryRow(vec.Resize(c.open, room), b.Len), vec.Resize(c.taken, room)[:0], c.parts[:0]
 	last, step, take := len(c.arms)-1, 2, c.takeWhen
 	if c.expr.Op == OpCoalesce {
 		step, take = 1, c.takeNotNull
@@ -91,6 +92,10 @@ func (c *choice) split(chosen func(i int) int64) []int32 {
 }
 
 func (c *choice) takeWhen(a int, condition *vec.Vector, b *vec.Batch) error {
+	if len(c.open) == b.Len && len(condition.Nulls) == 0 {
+		c.taken, c.open = kernel.SelectWithin(c.taken, condition.Ints, 1, 0), kernel.SelectWithin(c.open, condition.Ints, 0, 0)
+		return c.addPart(&c.arms[a+1], b, c.taken)
+	}
 	rows := c.split(func(i int) int64 { return condition.Ints[i] & bit(!condition.IsNull(i)) })
 	return c.addPart(&c.arms[a+1], b, rows)
 }

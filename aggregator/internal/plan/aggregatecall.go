@@ -54,6 +54,8 @@ type aggregation struct {
 	boundCall
 	binder  *binder
 	written *pg.FuncCall
+	// notNull are values that its filter already asks for.
+	notNull []*expr.Expr
 	// add gives a call to a grouping or a window.
 	add func(c boundCall, result sqltype.Type) *expr.Expr
 }
@@ -69,12 +71,21 @@ func (a *aggregation) call(f *aggfn.Func, result sqltype.Type, args ...*expr.Exp
 
 // known returns an aggregation that sees only the rows in which some values are not NULL.
 func (a *aggregation) known(exprs ...*expr.Expr) *aggregation {
-	all := expr.Apply(builtin.NoneNull, sqltype.Bool.Type(), slices.Clone(exprs)...)
+	var unsure []*expr.Expr
+	for _, e := range exprs {
+		if !slices.ContainsFunc(slices.Concat(a.notNull, unsure), e.Equal) {
+			unsure = append(unsure, e)
+		}
+	}
+	if len(unsure) == 0 {
+		return a
+	}
+	all := expr.Apply(builtin.NoneNull, sqltype.Bool.Type(), unsure...)
 	if len(a.filter) > 0 {
 		all = expr.Predicate(expr.OpAnd, a.filter[0], all)
 	}
 	a = copyOf(a)
-	a.filter = []*expr.Expr{all}
+	a.filter, a.notNull = []*expr.Expr{all}, slices.Concat(a.notNull, unsure)
 	return a
 }
 
