@@ -18,7 +18,7 @@ func (t *Table) Apply(c *frame.Changes) error {
 		t.insert(c.Rows, c)
 		return nil
 	}
-	identity := t.indexes[0]
+	identity := t.identity()
 	hashes := t.hash(c.Rows)
 	for start := 0; start < len(c.Ops); {
 		t.makeRoom()

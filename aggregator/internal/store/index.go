@@ -16,9 +16,35 @@ type Index struct {
 	latch sync.RWMutex
 	rows  hashtab.Multimap
 	users int
+	// building, unless nil, is closed when a restored table's index is complete. Until then look-ups scan, and the writer waits.
+	building chan struct{}
 	// Scratch space of the writer.
 	keys   vec.Batch
 	hashes []uint64
+}
+
+func (x *Index) isBuilt() bool {
+	select {
+	case <-x.building:
+		return true
+	default:
+		return x.building == nil
+	}
+}
+
+// identity returns the index on the columns that identify a row, once it is complete.
+func (t *Table) identity() *Index {
+	x := t.indexes[0]
+	if x.building != nil {
+		<-x.building
+	}
+	return x
+}
+
+func (x *Index) size() int {
+	x.latch.RLock()
+	defer x.latch.RUnlock()
+	return x.rows.Size()
 }
 
 // Rows returns the map itself, for reading while the writer waits.
@@ -88,7 +114,9 @@ func (t *Table) Acquire(columns []int) *Index {
 		x.fill(t.current)
 		at, t.indexes = len(t.indexes), append(slices.Clip(t.indexes), x)
 	}
-	t.indexes[at].users++
+	if t.indexes[at].users++; at == 0 {
+		return t.identity()
+	}
 	return t.indexes[at]
 }
 

@@ -20,7 +20,7 @@ type Allowed struct {
 func (s *Snapshot) LookUp(allowed []Allowed, maxKeys int) ([]RowID, bool) {
 	for _, x := range s.indexes {
 		keys, n := combinations(x.Columns, allowed, min(maxKeys, maxCandidates))
-		if keys == nil {
+		if keys == nil || !x.isBuilt() {
 			continue
 		}
 		if rows, ok := s.candidates(x, vec.Hash(nil, keys, n)); ok {

@@ -82,18 +82,26 @@ func (t *Table) open(rows int) {
 }
 
 // Restore returns a table of so many pieces from ReadPiece, with about so many rows. They may arrive in any order, each
-// with its number, and the index is built as they do.
+// with its number, and the index is built as they do. It may be finished after Restore has returned.
 func Restore(types []sqltype.Type, key []int, count, expectedRows int, pieces iter.Seq2[int, Piece]) *Table {
 	t, rows := NewTable(types, key), 0
 	t.sealed = append(t.sealed, make([]*chunk, count)...)
-	identity := t.indexes[0]
-	identity.rows.Reserve(min(expectedRows, count*chunkRows), &identity.latch)
 	// The scanner's snapshot shares the slots, and so sees them fill.
-	scanner, fill := NewScanner(t.snapshot(0, t.current.sample), nil), identity.filler()
+	identity, scanner, filled := t.indexes[0], NewScanner(t.snapshot(0, t.current.sample), nil), make(chan int, count)
+	defer close(filled)
+	identity.rows.Reserve(min(expectedRows, count*chunkRows), &identity.latch)
+	identity.building = make(chan struct{})
+	go func() {
+		defer close(identity.building)
+		fill := identity.filler()
+		for slot := range filled {
+			scanner.eachIn(slot, fill)
+		}
+	}()
 	for i, p := range pieces {
 		slot := 1 + i // The new tail has slot 0.
 		t.sealed[slot], rows = p.chunk, rows+p.chunk.rows-p.chunk.deletions.count
-		scanner.eachIn(slot, fill)
+		filled <- slot
 		// What was the tail is filled further, or each restart would leave a small chunk behind.
 		if p.chunk.wasTail = p.IsOpen; p.IsOpen {
 			t.sparse = append(t.sparse, slot)

@@ -99,9 +99,7 @@ func (s *Snapshot) fetchInts(dst *vec.Vector, column int, rows []RowID) bool {
 func (s *Snapshot) IndexSize() int {
 	size := 0
 	for _, x := range s.indexes {
-		x.latch.RLock()
-		size += x.rows.Size()
-		x.latch.RUnlock()
+		size += x.size()
 	}
 	return size
 }

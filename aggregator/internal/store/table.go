@@ -118,7 +118,7 @@ func (t *Table) Size() int {
 	t.acquiring.Lock()
 	defer t.acquiring.Unlock()
 	for _, x := range t.indexes {
-		size += x.rows.Size()
+		size += x.size()
 	}
 	return size
 }
@@ -128,7 +128,7 @@ func (t *Table) Insert(b *vec.Batch) { t.insert(b, nil) }
 
 // insert is given the changes that the rows are, if they are the source's.
 func (t *Table) insert(b *vec.Batch, c *frame.Changes) {
-	identity := t.indexes[0]
+	identity := t.identity()
 	var part vec.Batch
 	for start := 0; start < b.Len; start += part.Len {
 		t.makeRoom()
