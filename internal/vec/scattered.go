@@ -34,7 +34,12 @@ func warm[T int32 | int64](v *Vector, rows []T) {
 }
 
 // AppendUnequal lists the rows in which two vectors of one length are not Equal.
-func AppendUnequal(rows []int32, a, b *Vector) []int32 {
+func AppendUnequal(rows []int32, a, b *Vector) []int32 { return appendDiffering(rows, a, b, Equal) }
+
+// AppendUnlike lists those in which they are not Identical.
+func AppendUnlike(rows []int32, a, b *Vector) []int32 { return appendDiffering(rows, a, b, Identical) }
+
+func appendDiffering(rows []int32, a, b *Vector, same func(*Vector, int, *Vector, int) bool) []int32 {
 	a.Warm()
 	b.Warm()
 	switch {
@@ -46,13 +51,13 @@ func AppendUnequal(rows []int32, a, b *Vector) []int32 {
 		}
 	case a.Form >= Bytes && b.Form >= Bytes && len(a.Nulls)+len(b.Nulls) == 0:
 		for i := range a.Len() {
-			if !bytes.Equal(a.Bytes(i), b.Bytes(i)) && !Equal(a, i, b, i) {
+			if !bytes.Equal(a.Bytes(i), b.Bytes(i)) && !same(a, i, b, i) {
 				rows = append(rows, int32(i))
 			}
 		}
 	default:
 		for i := range a.Len() {
-			if !Equal(a, i, b, i) {
+			if !same(a, i, b, i) {
 				rows = append(rows, int32(i))
 			}
 		}

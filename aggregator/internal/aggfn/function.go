@@ -142,12 +142,9 @@ func newAccumulator(s setting) accumulator {
 	case len(s.Filter) > 0:
 		inner.Filter = nil
 		return &filtered{accumulator: newAccumulator(inner)}
-	case len(s.Distinct) > 0 && s.retractable:
-		inner.Distinct = nil
-		return newCountedDistinct(s, newAccumulator(inner))
 	case len(s.Distinct) > 0:
 		inner.Distinct = nil
-		return newHashedDistinct(s, newAccumulator(inner))
+		return newDistinct(s, newAccumulator(inner))
 	default:
 		return s.Func.new(s)
 	}

@@ -115,7 +115,7 @@ func (l *treeListing) finish(out *vec.Vector, groups []int32) error {
 	})
 }
 
-func (l *treeListing) at(rank, arg int) vec.Value { return l.tree.At(rank)[l.places[arg]] }
+func (l *treeListing) at(rank, arg int) vec.Value { return l.tree.Value(rank, l.places[arg]) }
 
 func (l *treeListing) between(start, end int) iter.Seq[[]vec.Value] {
 	return func(yield func([]vec.Value) bool) {

@@ -2,7 +2,6 @@ package aggfn
 
 import (
 	"math"
-	"slices"
 
 	"daybreak/aggregator/internal/hashtab"
 	"daybreak/aggregator/internal/ordered"
@@ -113,7 +112,7 @@ func (r *refolding) finish(out *vec.Vector, groups []int32) error {
 		all := rows.Len()
 		if rows.start += p.rows; rows.Len() > 0 && p.err == nil {
 			if *state, p.err = r.scratch.over(*state, rows); r.isOrdered {
-				p.rows, p.last = all, slices.Clone(tree.At(rows.end - 1)[:r.keys])
+				p.rows, p.last = all, tree.At(rows.end - 1)[:r.keys]
 			}
 		}
 		if p.err != nil {

@@ -36,11 +36,11 @@ func (v *View) gate(n *plan.Gate, emit emitter) operator {
 		rows.apply(b, sign)
 		passed(b, sign)
 	})
-	send := func(spans [][2]int, sign aggfn.Sign) {
-		for _, span := range spans {
-			for start := span[0]; start < span[1]; start += vec.BatchSize {
+	send := func(spans []span, sign aggfn.Sign) {
+		for _, s := range spans {
+			for start := s.start; start < s.end; start += vec.BatchSize {
 				b := exec.NewBatch(n.Input.Columns(), v.types)
-				rows.appendTo(b, n.Input.Columns(), start, min(span[1], start+vec.BatchSize))
+				rows.appendTo(b, n.Input.Columns(), span{start, min(s.end, start+vec.BatchSize)})
 				passed(b, sign)
 			}
 		}
@@ -58,13 +58,13 @@ func (v *View) gate(n *plan.Gate, emit emitter) operator {
 }
 
 // crossed returns the spans of ranks in which the comparison differs between two thresholds.
-func crossed(rows *sortedRows, op expr.Op, old, next vec.Value) [][2]int {
+func crossed(rows *sortedRows, op expr.Op, old, next vec.Value) []span {
 	if old.Null || next.Null {
-		return [][2]int{{0, rows.Len()}}
+		return []span{{0, rows.Len()}}
 	}
 	oldStart, oldEnd := passing(rows, op, old)
 	start, end := passing(rows, op, next)
-	return [][2]int{{oldStart, min(oldEnd, start)}, {max(oldStart, end), oldEnd}, {start, min(end, oldStart)}, {max(start, oldEnd), end}}
+	return []span{{oldStart, min(oldEnd, start)}, {max(oldStart, end), oldEnd}, {start, min(end, oldStart)}, {max(start, oldEnd), end}}
 }
 
 // passing returns the ranks of the rows whose key compares to a threshold as op says. NULL keys come last.

@@ -8,37 +8,68 @@ import (
 	"daybreak/internal/vec"
 )
 
-// replace emits the changes that turn some rows into others, in the given columns.
+// replace emits changes that turn some rows into others, in the given columns. Nearly all that would cancel are left out.
 func replace(old, fresh *vec.Batch, columns []int, emit emitter) {
-	oldColumns, freshColumns := old.Pick(nil, columns), fresh.Pick(nil, columns)
-	unmatched := hashtab.NewMultimap(old.Len)
-	for i, hash := range vec.Hash(nil, oldColumns, old.Len) {
-		unmatched.Add(hash, int32(i))
+	olds, freshes := pairByHash(old.Pick(nil, columns), old.Len, fresh.Pick(nil, columns), fresh.Len)
+	var a, b vec.Vector
+	var differing []int32
+	for _, column := range columns {
+		a.Gather(old.Cols[column], olds)
+		b.Gather(fresh.Cols[column], freshes)
+		differing = vec.AppendUnlike(differing, &a, &b)
 	}
-	stays := make([]bool, old.Len)
-	var gone, come []int32
-	for j, hash := range vec.Hash(nil, freshColumns, fresh.Len) {
-		come = append(come, int32(j))
-		for i := range unmatched.Rows(hash) {
-			if slices.EqualFunc(oldColumns, freshColumns, func(a, b *vec.Vector) bool { return vec.Identical(a, int(i), b, j) }) {
-				stays[i], come = true, come[:len(come)-1]
-				unmatched.Remove(hash, i)
-				break
-			}
+	isPaired := func(n int, paired []int32) []bool {
+		flags := make([]bool, n)
+		for _, row := range paired {
+			flags[row] = true
+		}
+		for _, pair := range differing {
+			flags[paired[pair]] = false
+		}
+		return flags
+	}
+	emitOthers(old, columns, isPaired(old.Len, olds), aggfn.Retract, emit)
+	emitOthers(fresh, columns, isPaired(fresh.Len, freshes), aggfn.Add, emit)
+}
+
+// pairByHash lists pairs of an old and a fresh row that are likely to be the same. No row is in two.
+func pairByHash(old []*vec.Vector, oldLen int, fresh []*vec.Vector, freshLen int) (olds, freshes []int32) {
+	if oldLen == 0 || freshLen == 0 {
+		return nil, nil
+	}
+	unpaired, hashes := hashtab.NewMultimap(oldLen), vec.Hash(nil, old, oldLen)
+	unpaired.Expect(hashes)
+	for i, hash := range hashes {
+		unpaired.Add(hash, int32(i))
+	}
+	olds, freshes = make([]int32, 0, min(oldLen, freshLen)), make([]int32, 0, min(oldLen, freshLen))
+	for j, hash := range vec.Hash(hashes, fresh, freshLen) {
+		if i := unpaired.First(hash); i >= 0 {
+			unpaired.Remove(hash, i)
+			olds, freshes = append(olds, i), append(freshes, int32(j))
 		}
 	}
-	for i, stay := range stays {
-		if !stay {
-			gone = append(gone, int32(i))
-		}
+	return olds, freshes
+}
+
+// emitOthers emits the rows that are not flagged.
+func emitOthers(b *vec.Batch, columns []int, flags []bool, sign aggfn.Sign, emit emitter) {
+	others := make([]int32, len(flags))
+	for i := range others {
+		others[i] = int32(i)
 	}
 	var part vec.Batch
-	for rows := range slices.Chunk(gone, vec.BatchSize) {
-		part.Gather(old, columns, rows)
-		emit(&part, aggfn.Retract)
+	for rows := range slices.Chunk(vec.DropNulls(others, flags), vec.BatchSize) {
+		part.Gather(b, columns, rows)
+		emit(&part, sign)
 	}
-	for rows := range slices.Chunk(come, vec.BatchSize) {
-		part.Gather(fresh, columns, rows)
-		emit(&part, aggfn.Add)
+}
+
+// emitAll emits any number of rows.
+func emitAll(b *vec.Batch, sign aggfn.Sign, emit emitter) {
+	var part vec.Batch
+	for start := 0; start < b.Len; start += vec.BatchSize {
+		part.Slice(b, start, min(b.Len, start+vec.BatchSize))
+		emit(&part, sign)
 	}
 }

@@ -35,13 +35,20 @@ func (s *sortedRows) apply(b *vec.Batch, sign aggfn.Sign) {
 	}
 }
 
-// appendTo appends some columns of the rows with ranks from start up to end.
-func (s *sortedRows) appendTo(b *vec.Batch, columns []int, start, end int) {
-	for _, column := range columns {
-		v, place := b.Cols[column], s.places[column]
-		for row := range s.Rows(start, end) {
-			v.AppendValue(row[place])
-		}
+// appendTo appends some columns of some rows.
+func (s *sortedRows) appendTo(b *vec.Batch, columns []int, spans ...span) {
+	rows := 0
+	for _, ranks := range spans {
+		rows += max(ranks.end-ranks.start, 0)
 	}
-	b.Len += max(end-start, 0)
+	s.picked = vec.Resize(s.picked, len(s.columns))
+	clear(s.picked)
+	for _, column := range columns {
+		s.picked[s.places[column]] = b.Cols[column]
+		b.Cols[column].Reserve(rows)
+	}
+	for _, ranks := range spans {
+		s.AppendTo(s.picked, ranks.start, ranks.end)
+	}
+	b.Len += rows
 }

@@ -2,15 +2,13 @@ package ordered
 
 import (
 	"cmp"
-	"iter"
 	"slices"
-	"sort"
 
 	"daybreak/internal/sqltype"
 	"daybreak/internal/vec"
 )
 
-// Row is a row of a tree. One that the tree hands out is valid until the tree changes.
+// Row is a row of a tree.
 type Row = []vec.Value
 
 // Tree is a multiset of rows, in order, that can find a row's rank and a rank's row in logarithmic time. It is a
@@ -19,63 +17,75 @@ type Tree struct {
 	types []sqltype.Type
 	// keys has the direction of each of the leading columns.
 	keys []Key
-	root *node
+	// isIntegral says for each column that values of one Scale and without Text are in the order of their Int.
+	isIntegral []bool
+	root       *node
 	// backlog has rows that are still to be added.
-	backlog *vec.Batch
-	scratch Row
+	backlog        *vec.Batch
+	scratch, bound Row
 }
 
 // node is a leaf, with rows and their counts, or has for each child a lower bound of its rows and their number.
 type node struct {
-	values   []vec.Value
+	cells
 	counts   []int
 	children []*node
 }
 
-const fanOut = 32
+const fanOut = 64
 
 // NewTree returns an empty tree of rows that are ordered by their first len(keys) columns. Rows that tie are put in
 // an order that depends on nothing but their values.
 func NewTree(types []sqltype.Type, keys []Key) *Tree {
-	return &Tree{types: types, keys: keys, root: &node{}}
+	t := &Tree{types: types, keys: keys, root: &node{}, bound: make(Row, len(types))}
+	for _, column := range types {
+		t.isIntegral = append(t.isIntegral, vec.FormOf(column.Kind) == vec.Ints)
+	}
+	return t
 }
 
-// RowOf returns row i of some vectors, appended to a buffer.
+// RowOf returns row i of some vectors, appended to a buffer. It is valid while they are unchanged.
 func RowOf(row Row, columns []*vec.Vector, i int) Row {
 	for _, v := range columns {
-		row = append(row, v.Value(i))
+		row = append(row, v.Peek(i))
 	}
 	return row
 }
 
-func (t *Tree) row(n *node, i int) Row { return n.values[i*len(t.types):][:len(t.types)] }
-
-// comparePrefix orders a row and the values of some of the leading keys.
-func (t *Tree) comparePrefix(row, prefix Row) int {
-	for i := range prefix {
-		switch a, b := &row[i], &prefix[i]; {
-		case *a == *b:
-		case a.Null || b.Null:
-			return t.keys[i].nulls(a.Null, b.Null)
-		default:
-			if order := vec.CompareValues(&t.types[i], *a, *b); order != 0 {
-				return t.keys[i].directed(order)
+// comparePrefix orders row i of a node and the values of some of the leading keys.
+func (t *Tree) comparePrefix(n *node, i int, prefix Row) int {
+	at := i * len(t.types)
+	for c := range prefix {
+		x := &prefix[c]
+		if n.tags[at+c] != x.Scale || x.Null || x.Text != "" || !t.isIntegral[c] && n.ints[at+c] != x.Int {
+			if order := t.compareKey(c, n.value(at+c), *x); order != 0 {
+				return order
 			}
+		} else if own := n.ints[at+c]; own != x.Int {
+			return t.keys[c].directed(cmp.Compare(own, x.Int))
 		}
 	}
 	return 0
 }
 
-func (t *Tree) compare(a, b Row) int {
-	if order := t.comparePrefix(a, b[:len(t.keys)]); order != 0 {
+func (t *Tree) compareKey(c int, a, b vec.Value) int {
+	if a.Null || b.Null {
+		return t.keys[c].nulls(a.Null, b.Null)
+	}
+	return t.keys[c].directed(vec.CompareValues(&t.types[c], a, b))
+}
+
+// compare orders row i of a node and another.
+func (t *Tree) compare(n *node, i int, row Row) int {
+	if order := t.comparePrefix(n, i, row[:len(t.keys)]); order != 0 {
 		return order
 	}
-	for i := range a {
-		switch x, y := &a[i], &b[i]; {
+	for c := range row {
+		switch x, y := n.value(i*len(row)+c), &row[c]; {
 		case x.Null != y.Null:
 			return Key{}.nulls(x.Null, y.Null)
-		case *x != *y:
-			return CompareSpellings(x, y)
+		case x != *y:
+			return CompareSpellings(&x, y)
 		}
 	}
 	return 0
@@ -89,14 +99,27 @@ func CompareSpellings(x, y *vec.Value) int {
 // Add changes how often the tree has a row, to no less than zero.
 func (t *Tree) Add(row Row, count int) {
 	if right := t.add(t.top(), row, count); right != nil {
-		left := t.root
-		t.root = &node{slices.Concat(t.row(left, 0), t.row(right, 0)), []int{left.total(), right.total()}, []*node{left, right}}
+		t.root = t.parent(t.root, right)
 	}
 	if len(t.root.children) == 1 {
 		t.root = t.root.children[0]
 	} else if len(t.root.counts) == 0 {
 		t.root.children = nil
 	}
+}
+
+func (t *Tree) parent(children ...*node) *node {
+	n := new(node)
+	for i, child := range children {
+		t.adopt(n, i, child)
+	}
+	return n
+}
+
+// adopt gives a node another child, before place i.
+func (t *Tree) adopt(n *node, i int, child *node) {
+	n.insert(i*len(t.types), child.values(t.bound, 0)...)
+	n.counts, n.children = slices.Insert(n.counts, i, child.total()), slices.Insert(n.children, i, child)
 }
 
 func (n *node) total() (total int) {
@@ -106,42 +129,48 @@ func (n *node) total() (total int) {
 	return total
 }
 
-// child returns the last child whose lower bound passes a test, or the first.
-func (t *Tree) child(n *node, isBefore func(Row) bool) int {
-	if last := len(n.counts) - 1; isBefore(t.row(n, last)) { // As rows that come in order all do.
-		return last
+// seek returns the place of a row in a leaf, or that of the first later one. In another node it is that of the child
+// to look in, whose first bound may have been undercut since it was set.
+func (t *Tree) seek(n *node, row Row) (at int, found bool) {
+	start, end := min(len(n.children), 1), len(n.counts)
+	for start < end && !found {
+		middle := (start + end) >> 1
+		if order := t.compare(n, middle, row); order > 0 {
+			end = middle
+		} else {
+			start, found = middle+1, order == 0
+		}
 	}
-	return sort.Search(len(n.counts)-1, func(i int) bool { return !isBefore(t.row(n, i+1)) })
+	if found || n.children != nil {
+		return start - 1, found
+	}
+	return start, false
 }
 
 // add returns the upper half of n if that had to be split.
 func (t *Tree) add(n *node, row Row, count int) *node {
-	var at int
+	at, found := t.seek(n, row)
 	width := len(t.types)
-	if n.children == nil {
-		var found bool
-		if at, found = sort.Find(len(n.counts), func(i int) int { return t.compare(row, t.row(n, i)) }); !found {
-			n.values, n.counts = slices.Insert(n.values, at*width, row...), slices.Insert(n.counts, at, 0)
-		}
-	} else {
-		at = t.child(n, func(bound Row) bool { return t.compare(bound, row) <= 0 })
+	if n.children != nil {
 		if right := t.add(n.children[at], row, count); right != nil {
-			n.values, n.children = slices.Insert(n.values, (at+1)*width, t.row(right, 0)...), slices.Insert(n.children, at+1, right)
-			n.counts = slices.Insert(n.counts, at+1, right.total())
+			t.adopt(n, at+1, right)
 			n.counts[at] -= n.counts[at+1]
 		}
+	} else if !found {
+		n.insert(at*width, row...)
+		n.counts = slices.Insert(n.counts, at, 0)
 	}
 	if n.counts[at] += count; n.counts[at] == 0 {
-		n.values, n.counts = slices.Delete(n.values, at*width, (at+1)*width), slices.Delete(n.counts, at, at+1)
-		if n.children != nil {
+		n.remove(at*width, (at+1)*width)
+		if n.counts = slices.Delete(n.counts, at, at+1); n.children != nil {
 			n.children = slices.Delete(n.children, at, at+1)
 		}
 	}
-	if len(n.counts) < fanOut {
+	if len(n.counts) <= fanOut {
 		return nil
 	}
-	right := &node{values: cut(&n.values, fanOut/2*width), counts: cut(&n.counts, fanOut/2)}
-	if n.children != nil {
+	right := &node{cells: n.part(fanOut/2*width, len(n.ints)), counts: cut(&n.counts, fanOut/2)}
+	if n.cells = n.part(0, fanOut/2*width); n.children != nil {
 		right.children = cut(&n.children, fanOut/2)
 	}
 	return right
@@ -153,76 +182,3 @@ func cut[T any](s *[]T, at int) []T {
 	*s = slices.Clone((*s)[:at])
 	return rest
 }
-
-// Len returns the number of rows.
-func (t *Tree) Len() int { return t.top().total() }
-
-// Before returns the number of rows whose leading keys come before prefix.
-func (t *Tree) Before(prefix Row) int {
-	return t.rank(func(row Row) bool { return t.comparePrefix(row, prefix) < 0 })
-}
-
-// Through is Before, plus the rows whose leading keys equal prefix.
-func (t *Tree) Through(prefix Row) int {
-	return t.rank(func(row Row) bool { return t.comparePrefix(row, prefix) <= 0 })
-}
-
-func (t *Tree) rank(isBefore func(Row) bool) (rank int) {
-	for n := t.top(); ; {
-		var at int
-		if n.children == nil {
-			at = sort.Search(len(n.counts), func(i int) bool { return !isBefore(t.row(n, i)) })
-		} else {
-			at = t.child(n, isBefore)
-		}
-		for _, count := range n.counts[:at] {
-			rank += count
-		}
-		if n.children == nil {
-			return rank
-		}
-		n = n.children[at]
-	}
-}
-
-// At returns the row of a rank, counted from 0.
-func (t *Tree) At(rank int) Row {
-	for row := range t.Counted(rank, rank+1) {
-		return row
-	}
-	return nil
-}
-
-// Counted yields the different rows with ranks from start up to end, and how many of those ranks each has.
-func (t *Tree) Counted(start, end int) iter.Seq2[Row, int] {
-	return func(yield func(Row, int) bool) { t.walk(t.top(), start, end, yield) }
-}
-
-func (t *Tree) walk(n *node, start, end int, yield func(Row, int) bool) bool {
-	for i := 0; i < len(n.counts) && end > max(start, 0); i++ {
-		count := n.counts[i]
-		if start < count {
-			if n.children == nil && !yield(t.row(n, i), min(end, count)-max(start, 0)) || n.children != nil && !t.walk(n.children[i], start, end, yield) {
-				return false
-			}
-		}
-		start, end = start-count, end-count
-	}
-	return true
-}
-
-// Rows yields the rows with ranks from start up to end.
-func (t *Tree) Rows(start, end int) iter.Seq[Row] {
-	return func(yield func(Row) bool) {
-		for row, count := range t.Counted(start, end) {
-			for range count {
-				if !yield(row) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// HasPrefix reports whether a row's leading keys equal prefix.
-func (t *Tree) HasPrefix(row, prefix Row) bool { return t.comparePrefix(row, prefix) == 0 }
