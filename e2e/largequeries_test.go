@@ -28,7 +28,7 @@ func TestLargeQueries(t *testing.T) {
 		}
 	}
 	p := newPipeline(t)
-	// One core shares no groups, and more would need more rows to scan in slices.
+	// One core merges no groups, and more would need more rows to scan in slices.
 	p.Env = append([]string{"GOMAXPROCS=2"}, p.Env...)
 	source := connect(t, p.Source)
 	must(t, rig.Exec(patience(t), source, tables))

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -88,7 +89,8 @@ func (r *row) length(s string) int64 {
 	if r.isBinary() {
 		return int64(len(s))
 	}
-	return int64(utf8.RuneCountInString(s))
+	plain := asciiPrefix(s)
+	return int64(plain + utf8.RuneCountInString(s[plain:]))
 }
 
 func (r *row) split(s string, n int64) (head, rest string) {
@@ -230,4 +232,15 @@ func splitPart(r *row) (vec.Value, error) {
 		}
 	}
 	return textValue(""), nil
+}
+
+// asciiPrefix returns the number of bytes before the first that is not ASCII.
+func asciiPrefix(s string) (n int) {
+	for b := vec.BytesOf(s); len(b) >= 8 && binary.LittleEndian.Uint64(b)&0x8080808080808080 == 0; b = b[8:] {
+		n += 8
+	}
+	for n < len(s) && s[n] < utf8.RuneSelf {
+		n++
+	}
+	return n
 }

@@ -1,6 +1,9 @@
 package vec
 
-import "slices"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // The methods here append to a vector that began with New or Reset.
 
@@ -99,8 +102,16 @@ func (v *Vector) AppendRows(src *Vector, rows []int32) {
 	}
 	data, offsets := v.Data, v.Offsets
 	for _, i := range rows {
+		var b []byte
 		if !hasNulls || !src.Nulls[i] {
-			data = append(data, src.Bytes(int(i))...)
+			b = src.Bytes(int(i))
+		}
+		if n := len(data); isTwoWords(b) && cap(data)-n >= len(b) {
+			data = data[:n+len(b)]
+			binary.LittleEndian.PutUint64(data[n:], firstWord(b))
+			binary.LittleEndian.PutUint64(data[len(data)-8:], lastWord(b))
+		} else {
+			data = append(data, b...)
 		}
 		offsets = append(offsets, int64(len(data)))
 	}
@@ -144,7 +155,7 @@ func (v *Vector) Reserve(n int) {
 	case Floats:
 		v.Floats = Grow(v.Floats, n)
 	case Bytes:
-		v.Data, v.Offsets = Grow(v.Data, (len(v.Data)/(v.Len()+1)+1)*min(n, v.Len())), Grow(v.Offsets, n)
+		v.Data, v.Offsets = Grow(v.Data, len(v.Data)/max(v.Len(), 1)*min(n, v.Len())), Grow(v.Offsets, n)
 	default:
 		v.Ints = Grow(v.Ints, n)
 	}

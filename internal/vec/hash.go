@@ -1,6 +1,7 @@
 package vec
 
 import (
+	"encoding/binary"
 	"math/bits"
 
 	"github.com/zeebo/xxh3"
@@ -28,7 +29,11 @@ func Hash(hashes []uint64, columns []*Vector, n int) []uint64 {
 		}
 		if v.Warm(); isBytewise(v.Type.Kind) && len(v.Nulls) == 0 {
 			for i := range hashes {
-				hashes[i] = mix(hashes[i], xxh3.Hash(v.Bytes(i)))
+				if b := v.Bytes(i); isTwoWords(b) {
+					hashes[i] = mix(hashes[i], wordsKey(b))
+				} else {
+					hashes[i] = mix(hashes[i], xxh3.Hash(b))
+				}
 			}
 			continue
 		}
@@ -57,6 +62,23 @@ func mix(hash, key uint64) uint64 {
 	return (high ^ low) * 0x8bb84b93962eacc9
 }
 
+// isTwoWords reports whether a value is its first and its last word, which may overlap. Such a one, as a UUID is, is
+// hashed and compared without a call.
+func isTwoWords(b []byte) bool { return uint(len(b)-8) <= 8 }
+
+func firstWord(b []byte) uint64 { return binary.LittleEndian.Uint64(b) }
+
+func lastWord(b []byte) uint64 { return binary.LittleEndian.Uint64(b[len(b)-8:]) }
+
+func wordsKey(b []byte) uint64 { return mix(0, firstWord(b)) + uint64(len(b)) ^ lastWord(b) }
+
+func stringKey(b []byte) uint64 {
+	if isTwoWords(b) {
+		return wordsKey(b)
+	}
+	return xxh3.Hash(b)
+}
+
 func (v *Vector) hashKey(i int) uint64 {
 	switch {
 	case v.IsNull(i):
@@ -82,12 +104,12 @@ func numericKey(x Value) uint64 {
 func bytesKey(t *sqltype.Type, b []byte) (key uint64) {
 	switch {
 	case t.Kind == sqltype.Bpchar:
-		return xxh3.Hash(Unpadded(b))
+		return stringKey(Unpadded(b))
 	case t.Kind == sqltype.Interval:
 		days, micros := sqltype.SpanOf(b).Length()
 		return uint64(days*sqltype.MicrosPerDay + micros)
 	case t.Kind != sqltype.JSONB && t.Kind != sqltype.Record && !t.Kind.IsArray():
-		return xxh3.Hash(b)
+		return stringKey(b)
 	case t.Kind == sqltype.JSONB:
 		for piece := range jsondoc.Significant(View(b)) {
 			key = mix(key, xxh3.HashString(piece))

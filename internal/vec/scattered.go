@@ -3,6 +3,7 @@ package vec
 import (
 	"bytes"
 	"runtime"
+	"slices"
 )
 
 // Rows that were gathered from a large vector of bytes lie all over memory.
@@ -33,36 +34,46 @@ func warm[T int32 | int64](v *Vector, rows []T) {
 	runtime.KeepAlive(touched)
 }
 
-// AppendUnequal lists the rows in which two vectors of one length are not Equal.
-func AppendUnequal(rows []int32, a, b *Vector) []int32 { return appendDiffering(rows, a, b, Equal) }
+// SelectEqual lists the rows in which two vectors of one length are Equal, reusing a buffer.
+func SelectEqual(rows []int32, a, b *Vector) []int32 { return appendWhere(rows[:0], a, b, Equal, true) }
+
+// AppendUnequal lists those in which they are not.
+func AppendUnequal(rows []int32, a, b *Vector) []int32 { return appendWhere(rows, a, b, Equal, false) }
 
 // AppendUnlike lists those in which they are not Identical.
-func AppendUnlike(rows []int32, a, b *Vector) []int32 { return appendDiffering(rows, a, b, Identical) }
+func AppendUnlike(rows []int32, a, b *Vector) []int32 {
+	return appendWhere(rows, a, b, Identical, false)
+}
 
-func appendDiffering(rows []int32, a, b *Vector, same func(*Vector, int, *Vector, int) bool) []int32 {
+func appendWhere(rows []int32, a, b *Vector, same func(*Vector, int, *Vector, int) bool, want bool) []int32 {
+	n := len(rows)
+	rows = slices.Grow(rows, a.Len())[:n+a.Len()]
+	note := func(row int, isSame bool) {
+		step := 0
+		if isSame == want {
+			step = 1
+		}
+		rows[n] = int32(row)
+		n += step
+	}
 	a.Warm()
 	b.Warm()
 	switch {
 	case ArePlain(a, b):
 		for i, x := range a.Ints {
-			if x != b.Ints[i] {
-				rows = append(rows, int32(i))
-			}
+			note(i, x == b.Ints[i])
 		}
 	case a.Form >= Bytes && b.Form >= Bytes && len(a.Nulls)+len(b.Nulls) == 0:
 		for i := range a.Len() {
-			if !bytes.Equal(a.Bytes(i), b.Bytes(i)) && !same(a, i, b, i) {
-				rows = append(rows, int32(i))
-			}
+			x, y := a.Bytes(i), b.Bytes(i)
+			note(i, isTwoWords(x) && len(y) == len(x) && firstWord(x) == firstWord(y) && lastWord(x) == lastWord(y) || bytes.Equal(x, y) || same(a, i, b, i))
 		}
 	default:
 		for i := range a.Len() {
-			if !same(a, i, b, i) {
-				rows = append(rows, int32(i))
-			}
+			note(i, same(a, i, b, i))
 		}
 	}
-	return rows
+	return rows[:n]
 }
 
 // appendEntries is AppendAll of a dictionary without NULLs to bytes without any.

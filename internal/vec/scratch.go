@@ -1,18 +1,22 @@
 package vec
 
-import "sync"
+import (
+	"math/bits"
+	"sync"
+)
 
 // Scratch lends a query the buffers of its batches. A query of a few batches would otherwise spend most of its time
 // touching new memory. It is safe for concurrent use, and a nil one lends nothing.
 type Scratch struct {
 	ints   loans[int64]
 	floats loans[float64]
+	bytes  loans[byte]
 }
 
 // scratchRows leaves room for the kernels that write past a batch's end.
 const scratchRows = BatchSize + 64
 
-var spareInts, spareFloats sync.Pool
+var spareInts, spareFloats, spareBytes spares
 
 func (s *Scratch) lends(rows int) bool { return s != nil && rows >= BatchSize/4 }
 
@@ -21,7 +25,7 @@ func (s *Scratch) Ints(n int) []int64 {
 	if !s.lends(n) {
 		return nil
 	}
-	return s.ints.take(&spareInts)
+	return s.ints.take(&spareInts, 1)
 }
 
 // Lend gives a vector that has no buffer yet one for a batch of n rows.
@@ -31,7 +35,14 @@ func (s *Scratch) Lend(v *Vector, form Form, n int) {
 	case form == Ints:
 		v.Ints = s.Ints(n)
 	case form == Floats:
-		v.Floats = s.floats.take(&spareFloats)
+		v.Floats = s.floats.take(&spareFloats, 1)
+	}
+}
+
+// LendLike gives an empty vector room for a batch of values like those of another.
+func (s *Scratch) LendLike(v, like *Vector) {
+	if s.Lend(v, v.Form, BatchSize); s != nil && v.Form == Bytes {
+		v.Offsets, v.Data = s.Ints(BatchSize), s.bytes.take(&spareBytes, max(like.Weight()/like.Len()-8, 1))
 	}
 }
 
@@ -39,27 +50,33 @@ func (s *Scratch) Lend(v *Vector, form Form, n int) {
 func (s *Scratch) Release() {
 	s.ints.release(&spareInts)
 	s.floats.release(&spareFloats)
+	s.bytes.release(&spareBytes)
 }
+
+// spares has buffers by their size, which is scratchRows times a power of two.
+type spares [8]sync.Pool
 
 type loans[T any] struct {
 	mu   sync.Mutex
-	lent []*[scratchRows]T
+	lent []*[]T
 }
 
-func (l *loans[T]) take(spare *sync.Pool) []T {
-	buffer, ok := spare.Get().(*[scratchRows]T)
+// take returns an empty buffer with room for a batch of rows of some width, unless they are very wide.
+func (l *loans[T]) take(spare *spares, width int) []T {
+	class := min(bits.Len(uint(width-1)), len(spare)-1)
+	buffer, ok := spare[class].Get().(*[]T)
 	if !ok {
-		buffer = new([scratchRows]T)
+		buffer = new(make([]T, 0, scratchRows<<class))
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.lent = append(l.lent, buffer)
-	return buffer[:0]
+	return *buffer
 }
 
-func (l *loans[T]) release(spare *sync.Pool) {
+func (l *loans[T]) release(spare *spares) {
 	for _, buffer := range l.lent {
-		spare.Put(buffer)
+		spare[bits.Len(uint(cap(*buffer)/scratchRows-1))].Put(buffer)
 	}
 	l.lent = nil
 }

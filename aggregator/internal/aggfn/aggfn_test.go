@@ -22,7 +22,7 @@ func result(f *Func, kind sqltype.Kind, kept, retracted []vec.Value) (vec.Value,
 	}
 	apply(append(kept[:len(kept):len(kept)], retracted...), Add)
 	apply(retracted, Retract)
-	merged.Merge(g, func(int32) bool { return true })
+	merged.Merge(g, []int32{0})
 	var out vec.Batch
 	if err := merged.Finish(&out, []int32{0}); err != nil {
 		return vec.Null, err

@@ -57,7 +57,7 @@ func (c *comoment) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign) 
 	}
 }
 
-func (c *comoment) merge(other accumulator, into []int32) {
+func (c *comoment) merge(other accumulator, into merger) {
 	theirs := other.(*comoment)
 	c.x.merge(&theirs.x, into)
 	c.y.merge(&theirs.y, into)

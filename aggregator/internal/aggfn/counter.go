@@ -37,9 +37,9 @@ func (c *counter) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign) {
 	}
 }
 
-func (c *counter) merge(other accumulator, into []int32) {
+func (c *counter) merge(other accumulator, into merger) {
 	counts := other.(*counter).counts
-	for from, to := range mapped(into) {
+	for from, to := range into.pairs {
 		c.counts[to] += counts[from]
 	}
 }
@@ -58,6 +58,6 @@ func (c *countSum) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign) 
 	}
 }
 
-func (c *countSum) merge(other accumulator, into []int32) {
+func (c *countSum) merge(other accumulator, into merger) {
 	c.counter.merge(&other.(*countSum).counter, into)
 }

@@ -70,15 +70,15 @@ func (d *hashedDistinct) add(rows *hashtab.Assignment, args []*vec.Vector, _ Sig
 	d.fresh.send(d.accumulator, passed, Add)
 }
 
-func (d *hashedDistinct) merge(other accumulator, into []int32) {
+func (d *hashedDistinct) merge(other accumulator, into merger) {
 	theirs := other.(*hashedDistinct)
 	args := slices.Concat(theirs.firsts.Cols, theirs.seen.Keys.Cols[1:])
 	var replayed subset
 	for row, group := range theirs.seen.Keys.Cols[0].Ints {
-		if into[group] < 0 {
+		if into.to[group] < 0 {
 			continue
 		}
-		if replayed.include(row, into[group]); len(replayed.rows) == vec.BatchSize {
+		if replayed.include(row, into.to[group]); len(replayed.rows) == vec.BatchSize {
 			replayed.send(d, args, Add)
 		}
 	}
@@ -145,9 +145,9 @@ func (d *countedDistinct) takeLive(other *countedDistinct, regroup func(int64) i
 }
 
 // merge is only ever into groups that are empty.
-func (d *countedDistinct) merge(other accumulator, into []int32) {
+func (d *countedDistinct) merge(other accumulator, into merger) {
 	theirs := other.(*countedDistinct)
-	d.takeLive(theirs, func(group int64) int64 { return int64(into[group]) })
+	d.takeLive(theirs, func(group int64) int64 { return int64(into.to[group]) })
 	d.accumulator.merge(theirs.accumulator, into)
 }
 
@@ -207,18 +207,18 @@ func (d *orderedDistinct) send(group int32, row ordered.Row, sign Sign) {
 }
 
 // merge is only ever into groups that are empty.
-func (d *orderedDistinct) merge(other accumulator, into []int32) {
+func (d *orderedDistinct) merge(other accumulator, into merger) {
 	theirs := other.(*orderedDistinct)
 	mergeTrees(d.tree, theirs.tree, into)
 	d.accumulator.merge(theirs.accumulator, into)
 }
 
 // mergeTrees adds the rows of one tree, each of which starts with its group, to another.
-func mergeTrees(ours, theirs *ordered.Tree, into []int32) {
+func mergeTrees(ours, theirs *ordered.Tree, into merger) {
 	var moved ordered.Row
 	for row, count := range theirs.Counted(0, theirs.Len()) {
 		moved = append(moved[:0], row...)
-		if moved[0].Int = int64(into[row[0].Int]); moved[0].Int >= 0 {
+		if moved[0].Int = int64(into.to[row[0].Int]); moved[0].Int >= 0 {
 			ours.Add(moved, count)
 		}
 	}

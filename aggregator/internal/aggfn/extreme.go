@@ -106,8 +106,8 @@ func (e *extreme) addNumbers(groups []int32, arg *vec.Vector) {
 	}
 }
 
-func (e *extreme) merge(other accumulator, into []int32) {
-	for from, to := range mapped(into) {
+func (e *extreme) merge(other accumulator, into merger) {
+	for from, to := range into.pairs {
 		e.offer(to, other.(*extreme).best[from])
 	}
 }

@@ -4,7 +4,6 @@
 package aggfn
 
 import (
-	"iter"
 	"slices"
 
 	"daybreak/aggregator/internal/hashtab"
@@ -130,8 +129,8 @@ type accumulator interface {
 	// grow makes sure that there is room for this many groups.
 	grow(groups int)
 	add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign)
-	// merge adds each group of other to the one that into has for it, unless that is negative.
-	merge(other accumulator, into []int32)
+	// merge adds groups of other to its own.
+	merge(other accumulator, into merger)
 	// finish appends the result of each of the groups, and changes nothing.
 	finish(out *vec.Vector, groups []int32) error
 }
@@ -150,13 +149,13 @@ func newAccumulator(s setting) accumulator {
 	}
 }
 
-// mapped yields the pairs of groups that a merge joins.
-func mapped(into []int32) iter.Seq2[int, int32] {
-	return func(yield func(int, int32) bool) {
-		for from, to := range into {
-			if to >= 0 && !yield(from, to) {
-				return
-			}
+// merger says which groups a merge takes, and has for every group the one that it joins, or -1.
+type merger struct{ from, to []int32 }
+
+func (m merger) pairs(yield func(from int, to int32) bool) {
+	for _, from := range m.from {
+		if !yield(int(from), m.to[from]) {
+			return
 		}
 	}
 }

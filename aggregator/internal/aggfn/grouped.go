@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"daybreak/aggregator/internal/hashtab"
+	"daybreak/internal/kernel"
 	"daybreak/internal/sqltype"
 	"daybreak/internal/vec"
 )
@@ -45,6 +46,7 @@ type Grouped struct {
 
 	rows   hashtab.Assignment
 	picked []*vec.Vector
+	into   []int32
 }
 
 // NewGrouped returns an empty state. See NewState.
@@ -91,17 +93,6 @@ func (g *Grouped) Assign(b *vec.Batch) *hashtab.Assignment {
 
 func (g *Grouped) assign(keys []*vec.Vector, n int) *hashtab.Assignment {
 	g.groups.Assign(&g.rows, keys, n)
-	return g.grown()
-}
-
-// AssignHashed is Assign for rows whose keys, less those that Depend on others, have these hashes.
-func (g *Grouped) AssignHashed(b *vec.Batch, hashes []uint64) *hashtab.Assignment {
-	g.picked = b.Pick(g.picked, g.keys)
-	g.groups.AssignHashed(&g.rows, g.picked, hashes)
-	return g.grown()
-}
-
-func (g *Grouped) grown() *hashtab.Assignment {
 	for _, s := range g.states {
 		s.grow(g.Len())
 	}
@@ -120,14 +111,10 @@ func (g *Grouped) Counts(i int) []int64 { return g.states[i].accumulator.(*count
 
 // Merge adds some groups of another state for the same keys and calls, and may spoil those. If the states are
 // retractable, g must be empty.
-func (g *Grouped) Merge(other *Grouped, isKept func(group int32) bool) {
-	into := slices.Repeat([]int32{-1}, other.Len())
-	groups := make([]int32, 0, other.Len())
-	for group := range int32(other.Len()) {
-		if isKept(group) {
-			groups = append(groups, group)
-		}
-	}
+func (g *Grouped) Merge(other *Grouped, groups []int32) {
+	other.into = vec.Resize(other.into, other.Len())
+	into := other.into
+	kernel.Fill(into, -1)
 	var keys vec.Batch
 	for batch := range slices.Chunk(groups, vec.BatchSize) {
 		for c, key := range other.groups.Keys.Cols {
@@ -138,7 +125,7 @@ func (g *Grouped) Merge(other *Grouped, isKept func(group int32) bool) {
 		}
 	}
 	for i, s := range g.states {
-		s.merge(other.states[i].accumulator, into)
+		s.merge(other.states[i].accumulator, merger{groups, into})
 	}
 }
 

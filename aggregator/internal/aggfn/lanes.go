@@ -88,12 +88,14 @@ func (l *lanes) cell(unit int, group int32) *cell {
 
 func (l *lanes) all() *lanes { return l }
 
-func (l *lanes) merge(other accumulator, into []int32) {
+func (l *lanes) merge(other accumulator, into merger) {
 	theirs := other.(interface{ all() *lanes }).all()
 	for i, unit := range theirs.units {
 		ours, cells := l.lane(unit), theirs.cells[i]
-		for from, to := range mapped(into[:len(cells)]) {
-			ours[to].addWide(cells[from].low, cells[from].high, cells[from].rows, Add)
+		for from, to := range into.pairs {
+			if from < len(cells) {
+				ours[to].addWide(cells[from].low, cells[from].high, cells[from].rows, Add)
+			}
 		}
 	}
 }

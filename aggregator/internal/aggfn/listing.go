@@ -104,7 +104,7 @@ func (l *treeListing) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sig
 	l.tree.AddAll(l.columns, rows.Rows, int(sign))
 }
 
-func (l *treeListing) merge(other accumulator, into []int32) {
+func (l *treeListing) merge(other accumulator, into merger) {
 	mergeTrees(l.tree, other.(*treeListing).tree, into)
 }
 

@@ -217,12 +217,12 @@ func (f *running) joinLanes() {
 	f.absorb(f.registers[:f.spare], func(i int) int32 { return int32(i / laneCount) })
 }
 
-func (f *running) merge(other accumulator, into []int32) {
+func (f *running) merge(other accumulator, into merger) {
 	theirs := other.(*running)
 	if theirs.joinLanes(); f.err == nil {
 		f.err = theirs.err
 	}
-	f.absorb(theirs.registers[theirs.spare:], func(i int) int32 { return into[i] })
+	f.absorb(theirs.registers[theirs.spare:], func(i int) int32 { return into.to[i] })
 }
 
 func (f *running) finish(out *vec.Vector, groups []int32) error {

@@ -61,7 +61,7 @@ func writing(f *Func) *Func {
 
 type stateWriter struct{ exactState }
 
-func (w stateWriter) merge(other accumulator, into []int32) {
+func (w stateWriter) merge(other accumulator, into merger) {
 	w.exactState.merge(other.(stateWriter).exactState, into)
 }
 
@@ -81,7 +81,7 @@ func (r stateReader) add(rows *hashtab.Assignment, args []*vec.Vector, _ Sign) {
 	}
 }
 
-func (r stateReader) merge(other accumulator, into []int32) {
+func (r stateReader) merge(other accumulator, into merger) {
 	r.exactState.merge(other.(stateReader).exactState, into)
 }
 
@@ -101,6 +101,6 @@ func (m *machineStates) add(rows *hashtab.Assignment, args []*vec.Vector, _ Sign
 	m.absorb(m.arrived, func(i int) int32 { return groups[i] })
 }
 
-func (m *machineStates) merge(other accumulator, into []int32) {
+func (m *machineStates) merge(other accumulator, into merger) {
 	m.running.merge(other.(*machineStates).running, into)
 }

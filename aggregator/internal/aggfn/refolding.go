@@ -87,10 +87,10 @@ func (r *refolding) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign)
 	}
 }
 
-func (r *refolding) merge(other accumulator, into []int32) {
+func (r *refolding) merge(other accumulator, into merger) {
 	theirs := other.(*refolding)
 	r.rows.merge(theirs.rows, into)
-	for from, to := range mapped(into) {
+	for from, to := range into.pairs {
 		r.registers[to], r.progress[to] = theirs.registers[from], theirs.progress[from]
 		if last := r.progress[to].last; last != nil {
 			last[0].Int = int64(to)

@@ -68,15 +68,15 @@ func (l *sortedListing) add(rows *hashtab.Assignment, args []*vec.Vector, _ Sign
 	l.rows.Len, l.order = l.rows.Len+rows.Rows, nil
 }
 
-func (l *sortedListing) merge(other accumulator, into []int32) {
+func (l *sortedListing) merge(other accumulator, into merger) {
 	theirs, known := other.(*sortedListing), l.rows.Len
 	if known == 0 {
 		l.constant = theirs.constant
 	}
-	if slices.Contains(into, -1) {
+	if len(into.from) < len(into.to) {
 		var kept []int32
 		for row, group := range theirs.groupOf().Ints {
-			if into[group] >= 0 {
+			if into.to[group] >= 0 {
 				kept = append(kept, int32(row))
 			}
 		}
@@ -86,7 +86,7 @@ func (l *sortedListing) merge(other accumulator, into []int32) {
 	}
 	added := l.groupOf().Ints[known:]
 	for i, group := range added {
-		added[i] = int64(into[group])
+		added[i] = int64(into.to[group])
 	}
 	l.order = nil
 }

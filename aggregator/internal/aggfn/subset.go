@@ -64,6 +64,6 @@ func (f *filtered) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign) 
 	f.passed.send(f.accumulator, args[:len(args)-1], sign)
 }
 
-func (f *filtered) merge(other accumulator, into []int32) {
+func (f *filtered) merge(other accumulator, into merger) {
 	f.accumulator.merge(other.(*filtered).accumulator, into)
 }

@@ -103,10 +103,10 @@ func (s *vectorSum) addModerate(t *vectorTotal, values []float64) {
 	}
 }
 
-func (s *vectorSum) merge(other accumulator, into []int32) {
+func (s *vectorSum) merge(other accumulator, into merger) {
 	theirs := other.(*vectorSum)
-	hugeInto := slices.Repeat([]int32{-1}, theirs.huge.groups)
-	for from, to := range mapped(into) {
+	hugeInto := merger{to: slices.Repeat([]int32{-1}, theirs.huge.groups)}
+	for from, to := range into.pairs {
 		t, source := &s.groups[to], &theirs.groups[from]
 		for _, c := range source.lengths {
 			t.count(c.length, c.rows)
@@ -118,7 +118,7 @@ func (s *vectorSum) merge(other accumulator, into []int32) {
 			s.addModerate(t, level)
 		}
 		for element, group := range source.huge {
-			hugeInto[group] = s.hugeGroup(t, element)
+			hugeInto.from, hugeInto.to[group] = append(hugeInto.from, group), s.hugeGroup(t, element)
 		}
 	}
 	s.huge.merge(&theirs.huge, hugeInto)

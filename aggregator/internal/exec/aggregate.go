@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"daybreak/aggregator/internal/aggfn"
-	"daybreak/aggregator/internal/hashtab"
 	"daybreak/aggregator/internal/plan"
 	"daybreak/internal/vec"
 )
@@ -33,8 +32,8 @@ type grouping struct {
 	*run
 	node *plan.Aggregate
 	// keys has first those that identify a group, and then those that follow from them.
-	keys, identifying   []int
-	keepsRows, hasPeers bool
+	keys, identifying []int
+	keepsRows         bool
 	// rows counts those that have come.
 	rows    atomic.Int64
 	sharing sync.Once
@@ -56,29 +55,28 @@ func (r *run) grouped(n *plan.Aggregate, open func() groupSink) error {
 			return slicers[len(slicers)-1].take
 		}
 		groupers = append(groupers, &grouper{grouping: g, own: g.newState(), number: len(groupers)})
-		g.hasPeers = len(groupers) > 1
 		return groupers[len(groupers)-1].take
 	})
 	for i := 0; i < len(slicers) && err == nil; i++ {
-		err = slicers[i].flush()
+		err = drain(slicers[i].state, slicers[i].sink)
 	}
-	if err != nil || sliced.cuts != nil {
+	switch {
+	case err != nil || sliced.cuts != nil:
 		return err
+	case g.shares != nil:
+		return g.sendShares(groupers, open)
+	default:
+		return g.sendMerged(groupers, open)
 	}
-	states, err := g.unite(groupers)
-	if err != nil {
-		return err
-	}
-	return g.send(states, open)
 }
 
 func (g *grouping) newState() *aggfn.Grouped {
 	return aggfn.NewGrouped(g.keys, g.node.Calls, g.types, false).Depend(len(g.keys) - len(g.identifying))
 }
 
-func (g *grouping) add(state *aggfn.Grouped, assign func(*vec.Batch) *hashtab.Assignment, b *vec.Batch) error {
+func (g *grouping) add(state *aggfn.Grouped, b *vec.Batch) error {
 	known := state.Len()
-	rows := assign(b)
+	rows := state.Assign(b)
 	if state.Len() > known || g.keepsRows {
 		if err := g.meter.Take(b); err != nil {
 			return err
@@ -88,47 +86,35 @@ func (g *grouping) add(state *aggfn.Grouped, assign func(*vec.Batch) *hashtab.As
 	return nil
 }
 
-// unite returns states that have no group in common.
-func (g *grouping) unite(workers []*grouper) ([]*aggfn.Grouped, error) {
-	switch {
-	case len(workers) == 0:
-		return []*aggfn.Grouped{g.newState()}, nil
-	case g.shares == nil:
-		for _, w := range workers[1:] {
-			workers[0].own.Merge(w.own, func(int32) bool { return true })
-		}
-		return []*aggfn.Grouped{workers[0].own}, nil
+// sendMerged is for workers that have only their own groups.
+func (g *grouping) sendMerged(workers []*grouper, open func() groupSink) error {
+	if len(workers) == 0 {
+		workers = []*grouper{{own: g.newState()}}
 	}
-	states := make([]*aggfn.Grouped, len(g.shares))
-	for i := range states {
-		states[i] = g.shares[i].state
+	state := workers[0].own
+	for _, w := range workers[1:] {
+		state.Merge(w.own, numbers(nil, 0, w.own.Len()))
 	}
-	return states, Spread(g.ctx, len(workers), func() func(int) error {
-		return func(i int) error { return workers[i].handOver() }
-	})
-}
-
-func (g *grouping) send(states []*aggfn.Grouped, open func() groupSink) error {
-	type task struct {
-		state      *aggfn.Grouped
-		start, end int
+	size := vec.BatchSize
+	if g.keepsRows && g.rows.Load() > 16*vec.BatchSize { // A few groups are then enough work for all cores.
+		size = min(state.Len()/16+1, size)
 	}
-	var tasks []task
-	for _, state := range states {
-		size := vec.BatchSize
-		if g.keepsRows && g.rows.Load() > 16*vec.BatchSize { // A few groups are then enough work for all cores.
-			size = min(state.Len()/16+1, size)
-		}
-		for start := 0; start < state.Len(); start += size {
-			tasks = append(tasks, task{state, start, min(start+size, state.Len())})
-		}
-	}
-	return Spread(g.ctx, len(tasks), func() func(int) error {
+	return Spread(g.ctx, (state.Len()+size-1)/size, func() func(int) error {
 		var groups []int32
 		sink := open()
 		return func(i int) error {
-			groups = numbers(groups, tasks[i].start, tasks[i].end)
-			return sink(tasks[i].state, groups)
+			groups = numbers(groups, i*size, min((i+1)*size, state.Len()))
+			return sink(state, groups)
 		}
 	})
+}
+
+// drain sends all of a state's groups, and forgets them.
+func drain(state *aggfn.Grouped, sink groupSink) (err error) {
+	var groups [vec.BatchSize]int32
+	for start := 0; start < state.Len() && err == nil; start += vec.BatchSize {
+		err = sink(state, numbers(groups[:], start, min(start+vec.BatchSize, state.Len())))
+	}
+	state.Reset()
+	return err
 }

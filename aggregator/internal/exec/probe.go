@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"slices"
-
 	"daybreak/aggregator/internal/hashtab"
 	"daybreak/internal/expr"
 	"daybreak/internal/kernel"
@@ -41,6 +39,8 @@ type Probe struct {
 	// The candidates so far are pairs of a probing row and a row of the side.
 	probing, matched []int32
 	present, places  []int32
+	equal            []int32
+	key              vec.Vector
 	sideKeys, out    vec.Batch
 }
 
@@ -57,18 +57,21 @@ func (p *Probe) Run(b *vec.Batch, emit Sink) error {
 	}
 	p.keys = b.Pick(p.keys, p.Hashed)
 	p.hashes = vec.Hash(p.hashes, p.keys, b.Len)
-	side.Rows.Expect(p.hashes)
-	p.keys = slices.DeleteFunc(b.Pick(p.keys, p.Keys), func(key *vec.Vector) bool { return len(key.Nulls) == 0 })
+	p.places = side.Rows.Firsts(p.places, p.hashes)
+	p.present = hashtab.Found(p.present, p.places)
+	for _, column := range p.Keys {
+		p.present = vec.DropNulls(p.present, b.Cols[column].Nulls)
+	}
+	if p.places = vec.AppendGathered(p.places[:0], p.places, p.present); side.Rows.AreAlone(p.places) && side.Has == nil {
+		return p.flushOnly(b, emit)
+	}
 	enough := p.enough()
-	for i, hash := range p.hashes {
-		if hasNull(p.keys, i) {
-			continue
-		}
-		for row := range side.Rows.Rows(hash) {
+	for at, i := range p.present {
+		for row := range side.Rows.From(p.places[at]) {
 			if side.Has != nil && !side.Has(row) {
 				continue
 			}
-			p.probing, p.matched = append(p.probing, int32(i)), append(p.matched, row)
+			p.probing, p.matched = append(p.probing, i), append(p.matched, row)
 			if len(p.matched) < enough {
 				continue
 			}
@@ -82,7 +85,7 @@ func (p *Probe) Run(b *vec.Batch, emit Sink) error {
 	return p.flush(b, emit)
 }
 
-func (p *Probe) isSettled(row int) bool { return len(p.Settled) > 0 && p.Settled[row] }
+func (p *Probe) isSettled(row int32) bool { return len(p.Settled) > 0 && p.Settled[row] }
 
 // enough returns the number of candidates at which they are flushed.
 func (p *Probe) enough() int {
@@ -96,8 +99,7 @@ func (p *Probe) runDirect(b *vec.Batch, emit Sink) error {
 	direct, key, enough := p.Side.direct, b.Cols[p.Keys[p.Side.directKey]], p.enough()
 	p.present = direct.Select(p.present, key)
 	if p.places = direct.Places(p.places, key, p.present); direct.OnlyRows(p.places) {
-		p.probing, p.present, p.matched, p.places = p.present, p.probing, p.places, p.matched
-		return p.flush(b, emit)
+		return p.flushOnly(b, emit)
 	}
 	for i, row := range p.present {
 		for _, match := range direct.Rows(p.places[i]) {
@@ -106,11 +108,17 @@ func (p *Probe) runDirect(b *vec.Batch, emit Sink) error {
 			}
 			if err := p.flush(b, emit); err != nil {
 				return err
-			} else if p.isSettled(int(row)) {
+			} else if p.isSettled(row) {
 				break
 			}
 		}
 	}
+	return p.flush(b, emit)
+}
+
+// flushOnly is for when each of the rows present has one candidate, which is in places.
+func (p *Probe) flushOnly(b *vec.Batch, emit Sink) error {
+	p.probing, p.present, p.matched, p.places = p.present, p.probing, p.places, p.matched
 	return p.flush(b, emit)
 }
 
@@ -132,16 +140,10 @@ func (p *Probe) flush(b *vec.Batch, emit Sink) error {
 			continue
 		}
 		p.Side.Fetch(&p.sideKeys, p.SideKeys[k:k+1], matched)
-		key, sideKey, kept := b.Cols[p.Keys[k]], p.sideKeys.Cols[p.SideKeys[k]], 0
-		plain := vec.ArePlain(key, sideKey)
-		sideKey.Warm()
-		for i, row := range probing {
-			if plain && key.Ints[row] == sideKey.Ints[i] || !plain && !key.IsNull(int(row)) && vec.Equal(key, int(row), sideKey, i) {
-				probing[kept], matched[kept] = row, matched[i]
-				kept++
-			}
+		p.key.Gather(b.Cols[p.Keys[k]], probing)
+		if p.equal = vec.DropNulls(vec.SelectEqual(p.equal, &p.key, p.sideKeys.Cols[p.SideKeys[k]]), p.key.Nulls); len(p.equal) < len(matched) {
+			probing, matched = vec.AppendGathered(probing[:0], probing, p.equal), vec.AppendGathered(matched[:0], matched, p.equal)
 		}
-		probing, matched = probing[:kept], matched[:kept]
 	}
 	if len(matched) == 0 {
 		return nil

@@ -158,7 +158,7 @@ func (p *Probe) runIntervals(b *vec.Batch, emit Sink) error {
 			}
 			if err := p.flush(b, emit); err != nil {
 				return err
-			} else if p.isSettled(row) {
+			} else if p.isSettled(int32(row)) {
 				break
 			}
 		}

@@ -150,25 +150,15 @@ type slicer struct {
 	state   *aggfn.Grouped
 	sink    groupSink
 	current int
-	groups  []int32
 }
 
 func (s *slicer) take(b *vec.Batch) error {
 	if slice := sliceOf(s.cuts, b.Cols[s.slicing.keys[s.chosen]].Ints[0]); slice != s.current {
 		if s.current = slice; s.state.Len() >= vec.BatchSize || s.keepsRows {
-			if err := s.flush(); err != nil {
+			if err := drain(s.state, s.sink); err != nil {
 				return err
 			}
 		}
 	}
-	return s.add(s.state, s.state.Assign, b)
-}
-
-func (s *slicer) flush() (err error) {
-	for start := 0; start < s.state.Len() && err == nil; start += vec.BatchSize {
-		s.groups = numbers(s.groups, start, min(start+vec.BatchSize, s.state.Len()))
-		err = s.sink(s.state, s.groups)
-	}
-	s.state.Reset()
-	return err
+	return s.add(s.state, b)
 }

@@ -14,7 +14,7 @@ const (
 	// slotsPerGroup is how thinly the array may be filled.
 	slotsPerGroup = 24
 	// minDense is the number of groups from which the hash table is slow enough for an array to pay.
-	minDense = 2048
+	minDense = 64
 )
 
 // denseKeys has one more than the group of each key from base on, or 0.

@@ -89,6 +89,6 @@ func (g *Groups) lookUpExamples(keys []*vec.Vector) []int32 {
 	for c, key := range keys {
 		g.exampleKeys.Column(c).Gather(key, g.examples)
 	}
-	g.exampleGroups = g.lookUp(g.exampleGroups, g.exampleKeys.Cols, len(g.examples), nil)
+	g.exampleGroups = g.lookUp(g.exampleGroups, g.exampleKeys.Cols, len(g.examples))
 	return g.exampleGroups
 }

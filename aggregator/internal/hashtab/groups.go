@@ -1,7 +1,6 @@
 package hashtab
 
 import (
-	"runtime"
 	"slices"
 
 	"daybreak/internal/sqltype"
@@ -52,7 +51,7 @@ func (g *Groups) Assign(a *Assignment, keys []*vec.Vector, n int) {
 	a.Rows, a.Parts, a.each = n, a.Parts[:0], a.each[:0]
 	switch combinations := g.encode(keys[:g.identifying], n); {
 	case combinations == 0:
-		a.each = g.lookUp(a.each, keys, n, nil)
+		a.each = g.lookUp(a.each, keys, n)
 	case combinations <= maxParts:
 		g.assignParts(a, keys, combinations)
 	default:
@@ -60,15 +59,10 @@ func (g *Groups) Assign(a *Assignment, keys []*vec.Vector, n int) {
 	}
 }
 
-// AssignHashed is Assign for rows whose identifying keys have these hashes.
-func (g *Groups) AssignHashed(a *Assignment, keys []*vec.Vector, hashes []uint64) {
-	a.Rows, a.Parts, a.each = len(hashes), a.Parts[:0], g.lookUp(a.each, keys, len(hashes), hashes)
-}
-
 // fewRows are quicker to look up one by one.
 const fewRows = 16
 
-func (g *Groups) lookUp(groups []int32, keys []*vec.Vector, n int, hashes []uint64) []int32 {
+func (g *Groups) lookUp(groups []int32, keys []*vec.Vector, n int) []int32 {
 	groups = vec.Resize(groups, n)
 	if g.useArray(keys[:g.identifying], n) {
 		known := g.Keys.Len
@@ -76,18 +70,20 @@ func (g *Groups) lookUp(groups []int32, keys []*vec.Vector, n int, hashes []uint
 		g.appendDependent(keys, groups, known)
 		return groups
 	}
-	if hashes == nil {
-		g.hashes = vec.Hash(g.hashes, keys[:g.identifying], n)
-		hashes = g.hashes
-	}
+	g.hashes = vec.Hash(g.hashes, keys[:g.identifying], n)
+	g.lookUpHashed(groups, keys, g.hashes)
+	return groups
+}
+
+func (g *Groups) lookUpHashed(groups []int32, keys []*vec.Vector, hashes []uint64) {
+	n := len(hashes)
 	g.reserve(n + g.used/2) // A search for a new key is long in a table that is more than half full.
-	runtime.KeepAlive(g.warm(hashes))
 	if n <= fewRows {
 		arePlain := slices.EqualFunc(g.Keys.Cols[:g.identifying], keys[:g.identifying], vec.ArePlain)
 		for row, hash := range hashes {
 			groups[row] = g.find(keys, row, hash, arePlain)
 		}
-		return groups
+		return
 	}
 	// Nearly always the first group with a row's hash is its own, which is checked a column at a time.
 	g.guess(groups, hashes)
@@ -100,16 +96,18 @@ func (g *Groups) lookUp(groups []int32, keys []*vec.Vector, n int, hashes []uint
 	for _, row := range g.unlike {
 		groups[row] = g.find(keys, int(row), hashes[row], false)
 	}
-	return groups
 }
 
 // guess goes by the hashes alone, and lists in g.firsts the rows that begin a group.
 func (g *Groups) guess(groups []int32, hashes []uint64) {
+	g.glance(groups, hashes)
+	g.firsts = missed(g.firsts, groups)
 	t, firsts := g.table, g.firsts[:0]
-	for row, hash := range hashes {
+	for _, row := range g.firsts {
+		hash := hashes[row]
 		at, group := t.seek(hash, t.home(hash))
 		if group == none {
-			group, firsts = int32(g.Keys.Len+len(firsts)), append(firsts, int32(row))
+			group, firsts = int32(g.Keys.Len+len(firsts)), append(firsts, row)
 			t.set(at, hash, group)
 		}
 		groups[row] = group

@@ -23,9 +23,9 @@ func TestKeysThatHashAlikeStayApart(t *testing.T) {
 			b.Cols[1].AppendString(strconv.Itoa(key[1]))
 			keys, hashes = append(keys, key), append(hashes, uint64(key[0]+key[1])<<58)
 		}
-		var a Assignment
-		g.AssignHashed(&a, b.Cols, hashes)
-		for row, group := range a.Each() {
+		groups := make([]int32, len(hashes))
+		g.lookUpHashed(groups, b.Cols, hashes)
+		for row, group := range groups {
 			if before, ok := known[keys[row]]; ok && before != group || !vec.EqualRows(g.Keys.Cols, int(group), b.Cols, row) {
 				t.Fatalf("%v is put in group %d", keys[row], group)
 			}

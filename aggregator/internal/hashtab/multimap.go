@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"daybreak/aggregator/internal/memory"
+	"daybreak/internal/kernel"
+	"daybreak/internal/vec"
 )
 
 // Multimap maps hashes to row numbers. Adding and removing a row take constant time, however many share its hash.
@@ -119,10 +121,36 @@ func (m *Multimap) First(hash uint64) int32 {
 	return head
 }
 
+// Firsts is First for each hash, reusing a buffer.
+func (m *Multimap) Firsts(firsts []int32, hashes []uint64) []int32 {
+	if firsts = vec.Resize(firsts, len(hashes)); m.used == 0 {
+		kernel.Fill(firsts, none)
+		return firsts
+	}
+	m.glance(firsts, hashes)
+	for i, first := range firsts {
+		if first == unsure {
+			_, firsts[i] = m.seek(hashes[i], m.home(hashes[i])+2)
+		}
+	}
+	return firsts
+}
+
+// AreAlone reports whether each of some rows is the only one with its hash. It looks at them all, and so prepares for From.
+func (m *Multimap) AreAlone(rows []int32) bool {
+	var others int32
+	for _, row := range rows {
+		others |= m.next(row) ^ row
+	}
+	return others == 0
+}
+
 // Rows yields the rows that may have this hash.
-func (m *Multimap) Rows(hash uint64) iter.Seq[int32] {
+func (m *Multimap) Rows(hash uint64) iter.Seq[int32] { return m.From(m.First(hash)) }
+
+// From is Rows, given the first.
+func (m *Multimap) From(head int32) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
-		head := m.First(hash)
 		for row := head; row != none && yield(row); {
 			if row = m.next(row); row == head {
 				return

@@ -6,12 +6,14 @@ package hashtab
 
 import (
 	"math/bits"
+	"slices"
 
 	"daybreak/aggregator/internal/memory"
+	"daybreak/internal/vec"
 )
 
-// none is the ID at the end of a search.
-const none = -1
+// none is the ID at the end of a search, and unsure stands for one that a glance could not tell.
+const none, unsure = -1, -2
 
 // table is open addressing with linear probing. A slot is the upper half of a hash and an ID plus one, or zero.
 type table struct {
@@ -30,6 +32,47 @@ func (t *table) seek(hash uint64, at int) (int, int32) {
 			return at, int32(slot) - 1
 		}
 	}
+}
+
+// glance does each search as far as its second slot, which is where most end. It takes no branch on what it finds, so
+// the processor overlaps the cache misses, and has nothing to mispredict.
+func (t *table) glance(ids []int32, hashes []uint64) {
+	slots, shift, wrap := t.slots, t.shift&63, uint64(len(t.slots)-1)
+	ids = ids[:len(hashes)]
+	for i, hash := range hashes {
+		slot, second := slots[hash>>shift&wrap], slots[(hash>>shift+1)&wrap]
+		if slot == 0 {
+			second = 0
+		}
+		if (slot^hash)>>32 != 0 {
+			slot = second
+		}
+		other := int32(unsure)
+		if slot == 0 {
+			other = none
+		}
+		id := int32(slot) - 1
+		if (slot^hash)>>32 != 0 {
+			id = other
+		}
+		ids[i] = id
+	}
+}
+
+// Found lists the places of the IDs that are not negative, reusing a buffer.
+func Found(places, ids []int32) []int32 { return bySign(places, ids, 0) }
+
+// missed lists the others.
+func missed(places, ids []int32) []int32 { return bySign(places, ids, 1) }
+
+func bySign(places, ids []int32, sign uint32) []int32 {
+	places = vec.Resize(places, len(ids))
+	n := 0
+	for i, id := range ids {
+		places[n] = int32(i)
+		n += int(uint32(id)>>31 ^ sign ^ 1)
+	}
+	return places[:n]
 }
 
 // free returns the slot for an ID that is known to be new.
@@ -62,8 +105,15 @@ func (t *table) grown(n int) table {
 	log := bits.Len(uint((t.used+n)*4/3 + 4))
 	grown := table{slots: make([]uint64, 1<<log), used: t.used, shift: uint8(64 - log)}
 	memory.Claim(grown.slots)
-	for _, slot := range t.slots {
-		if slot != 0 {
+	// Which slots are taken cannot be predicted, so those are first gathered without a branch.
+	var taken [256]uint64
+	for slots := range slices.Chunk(t.slots, len(taken)) {
+		n := 0
+		for _, slot := range slots {
+			taken[uint8(n)] = slot
+			n += int((slot | -slot) >> 63)
+		}
+		for _, slot := range taken[:n] {
 			grown.slots[grown.free(slot)] = slot
 		}
 	}

@@ -119,6 +119,12 @@ func (a *aggregate) finish() {
 func (a *aggregate) dropEmptyGroups() {
 	old := a.state
 	a.state = a.newState()
-	a.state.Merge(old, func(group int32) bool { return old.Counts(rowCount)[group] > 0 })
+	var kept []int32
+	for group, rows := range old.Counts(rowCount) {
+		if rows > 0 {
+			kept = append(kept, int32(group))
+		}
+	}
+	a.state.Merge(old, kept)
 	a.isTouched = make([]bool, a.state.Len())
 }
