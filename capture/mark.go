@@ -31,8 +31,11 @@ func (s *session) glance(ctx context.Context) (source.Snapshot, error) {
 	return s.seeDecoded(ctx, func() (source.Snapshot, error) { return source.TakeSnapshot(ctx, s.conn.PgConn()) })
 }
 
-// hasCatalogChanged compares the fingerprint in such a snapshot, unless the shortcut can be taken.
+// hasCatalogChanged compares the fingerprint in such a snapshot, unless a shortcut can be taken.
 func (s *session) hasCatalogChanged(ctx context.Context) (bool, error) {
+	if s.isCheckedAhead() {
+		return false, nil
+	}
 	if taken, err := s.tryShortcut(ctx); taken || err != nil {
 		return false, err
 	}

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -24,6 +25,15 @@ func (c *shortcut) spacing() time.Duration {
 		return shortSpacing
 	}
 	return longSpacing
+}
+
+// isCheckedAhead reports whether the stream is so far behind that a recent check covers all that it has brought since.
+func (s *session) isCheckedAhead() bool {
+	if s.stale || s.horizon == nil || s.mark.LSN >= s.horizon.Flushed || time.Since(s.shortcut.compared) >= heartbeat {
+		return false
+	}
+	s.unseen = slices.DeleteFunc(s.unseen, s.checked.Sees)
+	return len(s.unseen) == 0
 }
 
 // tryShortcut reports whether the catalog is certainly as it was at the last check. If so, this is now the last.

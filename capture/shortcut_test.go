@@ -118,3 +118,19 @@ func TestTheFingerprintIsSkippedOnlyIfNoCatalogCanHaveChanged(t *testing.T) {
 	c.commit(row)
 	expectComparison("a migration that was under way at the last check")
 }
+
+func TestABacklogNeedsNoCheckOfItsOwn(t *testing.T) {
+	t.Parallel()
+	c := newChecker(t, "create table t (id serial primary key); create publication plain for table t")
+	const row = "insert into t default values"
+	c.exec(c.conn, row, "create table later ()")
+	c.horizon = nil
+	c.skipsFingerprint()
+	c.shortcut.compared = time.Now().Add(time.Hour)
+	if !c.commit().isCheckedAhead() {
+		t.Error("a commit that the last check saw needs another")
+	}
+	if c.commit(row).isCheckedAhead() {
+		t.Error("a commit after the last check needs none")
+	}
+}
