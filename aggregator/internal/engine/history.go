@@ -68,18 +68,15 @@ func sameRelations(a, b *frame.Catalog) bool {
 func (e *Engine) endPeriod(last *State) period {
 	const perRelation = 2 << 10
 	p := period{last: last.derived(), bytes: int64(perRelation * len(last.tables))}
+	named := cmp.Or(last.vouched, new(frame.Catalog)).Names()
 	for id, r := range last.tables {
 		switch {
 		case id >= firstViewID:
 			p.last.tables[id] = reading{}
+		case named[id] == nil: // It was being copied, and would keep its last rows as they were before packing.
+			p.last.tables[id] = reading{store.NewTable(r.snapshot.Types(), nil).Snapshot(), r.err}
 		case e.tables[id] == nil || e.tables[id].broken != nil:
 			p.bytes += int64(r.snapshot.Size())
-		}
-	}
-	// A table that was being copied cannot be read there, and would keep its last rows as they were before packing.
-	for _, r := range cmp.Or(last.vouched, new(frame.Catalog)).Relations {
-		if was := last.tables[r.Own]; r.Copying && was.snapshot != nil {
-			p.last.tables[r.Own] = reading{store.NewTable(was.snapshot.Types(), nil).Snapshot(), was.err}
 		}
 	}
 	p.last.earlier, p.last.position = nil, nil
