@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -96,7 +97,9 @@ func (s *schema) after(d definition) *schema {
 
 // sorted returns the views by name.
 func (s *schema) sorted() []*creation {
-	return slices.SortedFunc(maps.Values(s.views), func(a, b *creation) int { return strings.Compare(a.Name.String(), b.Name.String()) })
+	return slices.SortedFunc(maps.Values(s.views), func(a, b *creation) int {
+		return cmp.Or(strings.Compare(a.Name.Schema, b.Name.Schema), strings.Compare(a.Name.Relation, b.Name.Relation))
+	})
 }
 
 // readers returns the views that are defined on one, whether or not they can be read at present.

@@ -31,8 +31,8 @@ func TestMultimapMatchesAModel(t *testing.T) {
 			m.Remove(hash, rows[at])
 			rows = slices.Delete(rows, at, at+1)
 		}
-		if model[hash] = rows; !slices.Equal(slices.Collect(m.Rows(hash)), rows) {
-			t.Fatalf("after step %d: %v, want %v", row, slices.Collect(m.Rows(hash)), rows)
+		if model[hash] = rows; !slices.Equal(slices.Collect(m.From(m.First(hash))), rows) {
+			t.Fatalf("after step %d: %v, want %v", row, slices.Collect(m.From(m.First(hash))), rows)
 		}
 	}
 }

@@ -112,7 +112,7 @@ func (m *Multimap) Demote(hash uint64, row int32) {
 	}
 }
 
-// First returns the first of Rows, or a negative number.
+// First returns the first row that may have this hash, or a negative number.
 func (m *Multimap) First(hash uint64) int32 {
 	if m.used == 0 {
 		return none
@@ -145,10 +145,7 @@ func (m *Multimap) AreAlone(rows []int32) bool {
 	return others == 0
 }
 
-// Rows yields the rows that may have this hash.
-func (m *Multimap) Rows(hash uint64) iter.Seq[int32] { return m.From(m.First(hash)) }
-
-// From is Rows, given the first.
+// From yields the rows that may have a hash, given the first.
 func (m *Multimap) From(head int32) iter.Seq[int32] {
 	return func(yield func(int32) bool) {
 		for row := head; row != none && yield(row); {

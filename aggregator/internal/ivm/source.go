@@ -22,9 +22,17 @@ type source struct {
 	// conds are still to be tested on the table's rows. emit does that.
 	conds []*expr.Expr
 	emit  emitter
+	// screens are the first of them, which cannot fail.
+	screens []screen
 	// update brings the table up to date, if nothing else does.
 	update operator
 	batch  vec.Batch
+}
+
+// screen is a condition that is tried on many changed rows before their other columns are fetched.
+type screen struct {
+	test    *expr.Program
+	columns []int
 }
 
 func (v *View) newSource(node plan.Node, emit emitter) *source {
@@ -37,6 +45,9 @@ func (v *View) newSource(node plan.Node, emit emitter) *source {
 			s.positions[column] = column - n.First
 		}
 		s.emit = v.faults.catch(exec.NewFilter(n.Conds, n.Out, v.env), emit)
+		for i := 0; i < len(n.Conds) && !n.Conds[i].CanFail(); i++ {
+			s.screens = append(s.screens, screen{expr.Compile(n.Conds[i], v.env), plan.With(nil, n.Conds[i])})
+		}
 		v.inputs, v.scans = append(v.inputs, n.Table), append(v.scans, s)
 	case *plan.Shared:
 		if stored = n.Root.Columns(); v.subplans[n.Subplan] == nil {
@@ -66,7 +77,29 @@ func (s *source) changes() {
 		return
 	}
 	d := s.table.Delta()
-	s.send(d.Deleted, d.Inserted)
+	s.send(s.screened(d.Before, d.Deleted), s.screened(d.After, d.Inserted))
+}
+
+// screened leaves out rows that emit would drop. It gives up once a batch shows that most pass.
+func (s *source) screened(from *store.Snapshot, rows []store.RowID) (kept []store.RowID) {
+	const fewRows, trialRows = 32, 256
+	if len(s.screens) == 0 || len(rows) < fewRows {
+		return rows
+	}
+	for size, seen := trialRows, 0; seen < len(rows); size = vec.BatchSize {
+		if len(kept) > seen/2 {
+			return append(kept, rows[seen:]...)
+		}
+		known, batch := len(kept), rows[seen:min(seen+size, len(rows))]
+		kept, seen = append(kept, batch...), seen+len(batch)
+		for i := 0; i < len(s.screens) && len(kept) > known; i++ {
+			s.fetch(from, &s.batch, s.screens[i].columns, kept[known:])
+			if passed, err := s.screens[i].test.Select(&s.batch); err == nil {
+				kept = vec.AppendGathered(kept[:known], kept[known:], passed)
+			}
+		}
+	}
+	return kept
 }
 
 func (s *source) send(deleted, inserted []store.RowID) {
@@ -110,12 +143,13 @@ func (s *source) loadFaults() {
 // nothing, however many rows the row has joined.
 func (s *source) netChanges() {
 	d := s.table.Delta()
-	if len(d.Deleted) == 0 || len(d.Inserted) == 0 {
-		s.send(d.Deleted, d.Inserted)
+	deleted, inserted := s.screened(d.Before, d.Deleted), s.screened(d.After, d.Inserted)
+	if len(deleted) == 0 || len(inserted) == 0 {
+		s.send(deleted, inserted)
 		return
 	}
 	var old, fresh vec.Batch
-	s.fetch(d.Before, &old, s.columns, d.Deleted)
-	s.fetch(d.After, &fresh, s.columns, d.Inserted)
+	s.fetch(d.Before, &old, s.columns, deleted)
+	s.fetch(d.After, &fresh, s.columns, inserted)
 	replace(&old, &fresh, s.columns, s.emit)
 }

@@ -117,7 +117,7 @@ func (s *Snapshot) HasAny(columns []int, keys *vec.Batch) (found bool) {
 		}
 		hashes = vec.Hash(hashes, stored, len(rows))
 		for i, hash := range hashes {
-			for key := range wanted.Rows(hash) {
+			for key := range wanted.From(wanted.First(hash)) {
 				found = found || slices.EqualFunc(stored, keys.Cols, func(a, b *vec.Vector) bool { return vec.Equal(a, i, b, int(key)) })
 			}
 		}

@@ -139,7 +139,7 @@ func (t *Table) Delete(b *vec.Batch) error {
 // take deletes and returns the row that is identified by row i of t.keys, or returns -1.
 func (t *Table) take(hash uint64, i int) RowID {
 	identity := t.indexes[0]
-	for row := range identity.rows.Rows(hash) {
+	for row := range identity.rows.From(identity.rows.First(hash)) {
 		if !t.isDeleted(row) && t.identifies(i, row) {
 			t.delete(hash, row)
 			return row

@@ -62,7 +62,7 @@ func combinations(columns []int, allowed []Allowed, limit int) (keys []*vec.Vect
 func (s *Snapshot) candidates(x *Index, hashes []uint64) (rows []RowID, ok bool) {
 	x.latch.RLock()
 	for _, hash := range hashes {
-		for row := range x.rows.Rows(hash) {
+		for row := range x.rows.From(x.rows.First(hash)) {
 			if rows = append(rows, row); len(rows) > maxCandidates {
 				break
 			}

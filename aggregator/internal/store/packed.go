@@ -12,6 +12,8 @@ type packed interface {
 	at(row int) int64
 	// read fills dst with the values that w selects. dst has room for kernel.Slack more.
 	read(dst []int64, w *window)
+	// fetch sets dst to the values of the leading rows that are in the first one's chunk, and counts those.
+	fetch(dst []int64, rows []RowID) int
 	// keepBetween deselects the rows outside low to high, and reports whether any may be left.
 	keepBetween(mask []uint64, low, high int64) bool
 	bounds() (least, greatest int64)
@@ -53,6 +55,21 @@ func unpacked(values []int64) packed {
 }
 
 func (p *packedAs[T]) at(row int) int64 { return int64(p.values[row]) + p.base }
+
+func (p *packedAs[T]) fetch(dst []int64, rows []RowID) int {
+	return fetchRun(dst, p.values, p.base, rows)
+}
+
+func fetchRun[T kernel.Integer](dst []int64, values []T, base int64, rows []RowID) int {
+	first := rows[0]
+	for i, row := range rows {
+		if row^first >= chunkRows {
+			return i
+		}
+		dst[i] = int64(values[row&(chunkRows-1)]) + base
+	}
+	return len(rows)
+}
 
 func (p *packedAs[T]) read(dst []int64, w *window) {
 	switch {

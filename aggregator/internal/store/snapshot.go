@@ -81,15 +81,14 @@ func (s *Snapshot) Fetch(dst *vec.Vector, column int, rows []RowID) {
 func (s *Snapshot) fetchInts(dst *vec.Vector, column int, rows []RowID) bool {
 	ints := dst.ResetInts(s.types[column], len(rows))
 	dst.Scale = s.chunk(int(rows[0] >> chunkBits)).columns[column].Scale
-	for i, row := range rows {
-		slot, offset := locate(row)
-		switch c := &s.chunk(slot).columns[column]; {
+	for done := 0; done < len(rows); {
+		switch c := &s.chunk(int(rows[done] >> chunkBits)).columns[column]; {
 		case c.Form != vec.Ints || c.Scale != dst.Scale || len(c.Nulls)+len(c.Scales) > 0:
 			return false
 		case c.packed == nil:
-			ints[i] = c.Ints[offset]
+			done += fetchRun(ints[done:], c.Ints, 0, rows[done:])
 		default:
-			ints[i] = c.packed.at(offset)
+			done += c.packed.fetch(ints[done:], rows[done:])
 		}
 	}
 	return true
