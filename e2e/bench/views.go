@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"daybreak/changelog/filelog"
@@ -130,6 +133,7 @@ func (r *recording) record(ctx context.Context, b *bench, db database) error {
 // play builds a view in a new aggregator, which has no source, and then times it on the changes.
 func (r *recording) play(ctx context.Context, b *bench, e expectation) (time.Duration, error) {
 	p := b.newPipeline(database{}, "local")
+	p.AggregateFlags = []string{"--sink-only", strings.Join(unreadTables(e.query), ",")}
 	log, err := p.openLog()
 	if err != nil {
 		return 0, err
@@ -166,6 +170,13 @@ func (r *recording) play(ctx context.Context, b *bench, e expectation) (time.Dur
 		return 0, err
 	}
 	return took, check(ctx, session, ofViews([]expectation{e})...)
+}
+
+// unreadTables lists those whose changes Flink is not given. The clock needs region, which has none.
+func unreadTables(query string) []string {
+	return slices.DeleteFunc(slices.Clone(tpch.Tables), func(table string) bool {
+		return table == "region" || regexp.MustCompile(`\b`+table+`\b`).MatchString(query)
+	})
 }
 
 func (p pipeline) openLog() (*filelog.Log, error) { return filelog.Open(filepath.Join(p.Data, "log")) }
