@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -25,6 +26,8 @@ type barriers struct {
 
 	mu     sync.Mutex
 	issued ticket
+	// isTimed says that wake is about to be signalled.
+	isTimed bool
 	// waiting holds the readers' requests in the order of their tickets, and newest each reader's last number there.
 	waiting []request
 	newest  map[uint64]uint64
@@ -43,6 +46,23 @@ func (b *barriers) take() ticket {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.issue()
+}
+
+// takeInTime is take for a ticket that can wait a little, to share a message with others.
+func (b *barriers) takeInTime(delay time.Duration) ticket {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !b.isTimed {
+		b.isTimed = true
+		time.AfterFunc(delay, func() {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			b.isTimed = false
+			signal(b.wake)
+		})
+	}
+	b.issued++
+	return b.issued
 }
 
 func (b *barriers) issue() ticket {

@@ -210,7 +210,7 @@ func (c *tableCopy) conclude(ctx context.Context, err error) error {
 		switch {
 		case !c.follows(t):
 		case err == nil:
-			t.phase, t.copyEnd, t.unnamed = copied, c.barriers.take(), []frame.TableID{t.shape.ID}
+			t.phase, t.copyEnd, t.unnamed = copied, c.barriers.takeInTime(c.copySpacing()/4), []frame.TableID{t.shape.ID}
 			return c.write(&frame.CopyEnd{Table: t.shape.ID})
 		case errors.Is(err, errGaveWay):
 			c.Logger.Warn("a copy gave way to a migration, and begins again after it", "table", c.def.String())

@@ -127,6 +127,11 @@ func (s *session) vouch() (entries []frame.Entry) {
 	return append(entries, &mark)
 }
 
+// copySpacing grows with what the end of a copy costs: a mark, its check and a catalog, which have all the tables.
+func (s *session) copySpacing() time.Duration {
+	return time.Duration(len(s.tables)) * time.Millisecond / 2
+}
+
 // promote makes tables live whose copies the stream has caught up with. Each time costs a catalog in the log, so
 // while others are still being copied they are taken together.
 func (s *session) promote() {
@@ -139,7 +144,7 @@ func (s *session) promote() {
 			ready = append(ready, t)
 		}
 	}
-	if len(ready) == 0 || len(ready) < s.unfinished && time.Since(s.promoted) < heartbeat {
+	if len(ready) == 0 || len(ready) < s.unfinished && time.Since(s.promoted) < max(s.copySpacing(), heartbeat) {
 		return
 	}
 	for _, t := range ready {
