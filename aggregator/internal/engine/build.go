@@ -42,7 +42,7 @@ func (vs *views) load(ctx context.Context, in *instance, tables tableSet, now in
 // buildServed has the writer wait while all cores build what is being served. They share the tables' indexes.
 // A view that calls outside may take any time, so it is left to be built beside the writer.
 func (vs *views) buildServed(ctx context.Context) {
-	served := vs.served.instances()
+	served := vs.served.instances
 	for {
 		due := slices.DeleteFunc(slices.Clone(vs.instances), func(in *instance) bool { return !served[in] || !in.canStart() || in.callsOut })
 		errs := make([]error, len(due))

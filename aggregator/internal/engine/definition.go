@@ -79,28 +79,41 @@ type schema struct {
 	// revision counts those records.
 	revision int64
 	views    map[catalog.Name]*creation
+	inOrder  []*creation
 	// functions are in the order of their signatures.
 	functions []*catalog.Function
 }
 
 func (s *schema) after(d definition) *schema {
-	next := &schema{s.revision + 1, map[catalog.Name]*creation{}, functionsAfter(s.functions, d)}
+	next := &schema{s.revision + 1, make(map[catalog.Name]*creation, len(s.views)+len(d.Put)), s.sorted(), functionsAfter(s.functions, d)}
 	maps.Copy(next.views, s.views)
 	for _, name := range d.Drop {
-		delete(next.views, name)
+		next.drop(name)
 	}
 	for _, c := range d.Put {
-		next.views[c.Name] = c
+		next.drop(c.Name)
+		next.views[c.Name], next.inOrder = c, slices.Insert(next.inOrder, next.place(c.Name), c)
 	}
 	return next
 }
 
-// sorted returns the views by name.
-func (s *schema) sorted() []*creation {
-	return slices.SortedFunc(maps.Values(s.views), func(a, b *creation) int {
-		return cmp.Or(strings.Compare(a.Name.Schema, b.Name.Schema), strings.Compare(a.Name.Relation, b.Name.Relation))
-	})
+func (s *schema) drop(name catalog.Name) {
+	if s.views[name] != nil {
+		delete(s.views, name)
+		s.inOrder = slices.Delete(s.inOrder, s.place(name), s.place(name)+1)
+	}
 }
+
+// place returns where a name is in inOrder, or would be.
+func (s *schema) place(name catalog.Name) int {
+	at, _ := slices.BinarySearchFunc(s.inOrder, name, func(c *creation, name catalog.Name) int {
+		return cmp.Or(strings.Compare(c.Name.Schema, name.Schema), strings.Compare(c.Name.Relation, name.Relation))
+	})
+	return at
+}
+
+// sorted returns the views by name.
+func (s *schema) sorted() []*creation { return slices.Clone(s.inOrder) }
 
 // readers returns the views that are defined on one, whether or not they can be read at present.
 func (s *schema) readers(name catalog.Name) []*creation {

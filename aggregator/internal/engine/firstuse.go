@@ -85,7 +85,7 @@ func (e *Engine) loadTrial(ctx context.Context, t *trial) error {
 		return nil
 	}
 	return e.analysis.bring(ctx, func() (ids []frame.TableID) {
-		served := e.views.served.instances()
+		served := e.views.served.instances
 		for _, v := range t.layout.bound() {
 			if v.isDraft || !served[v.instance] {
 				ids = append(ids, v.instance.id)

@@ -21,6 +21,8 @@ type layout struct {
 	schema *schema
 	source *sourceViews
 	views  map[viewKey]*view
+	// instances has those of the views.
+	instances map[*instance]bool
 	// spread has the tables and views whose rows are on the shards of a cluster.
 	spread map[frame.TableID]plan.Placement
 	// catalog is what queries see.
@@ -63,7 +65,7 @@ type arranger struct {
 
 // arrange binds a schema. The new instances that it needs are not built yet.
 func (vs *views) arrange(s *schema) *layout {
-	l := &layout{schema: s, source: vs.source, views: map[viewKey]*view{}, spread: vs.engine.shardedTables()}
+	l := &layout{schema: s, source: vs.source, views: make(map[viewKey]*view, len(s.views)), instances: make(map[*instance]bool, len(s.views)), spread: vs.engine.shardedTables()}
 	a := arranger{l, vs, map[viewKey]bool{}}
 	for name := range l.source.takenOver {
 		a.view(viewKey{name, true})
@@ -100,11 +102,15 @@ func (a arranger) view(key viewKey) *view {
 		return &view{relation: &catalog.Relation{Name: key.name, IsView: true, Problem: catalog.Circular(key.name)}}
 	}
 	a.binding[key] = true
+	defer delete(a.binding, key)
 	v := a.owner.served.views[key]
 	if v == nil || v.creation != c || !a.stillHolds(v) {
 		v = a.bind(key, c)
 	}
-	if a.views[key] = v; v.instance != nil && v.spread != nil {
+	if a.views[key] = v; v.instance == nil {
+		return v
+	}
+	if a.instances[v.instance] = true; v.spread != nil {
 		a.spread[v.instance.id] = v.spread.Placement
 	}
 	return v

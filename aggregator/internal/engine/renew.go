@@ -62,7 +62,7 @@ func (vs *views) renew(ctx context.Context) {
 		vs.successors = nil
 		vs.rearrange()
 	}
-	for in := range vs.served.instances() {
+	for in := range vs.served.instances {
 		switch in.wasLive = in.wasLive || in.live != nil; {
 		case in.wasLive && isLapse(in.failure):
 			vs.succeed(in, vs.rearrange)
@@ -78,7 +78,7 @@ func (vs *views) renew(ctx context.Context) {
 }
 
 func (vs *views) retry(in *instance) {
-	if in.isDue = false; !vs.served.instances()[in] || !in.needsSuccessor() {
+	if in.isDue = false; !vs.served.instances[in] || !in.needsSuccessor() {
 		return
 	}
 	vs.succeed(in, func() {

@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"sync"
 
@@ -126,22 +126,11 @@ func (vs *views) rearrange() {
 	}
 }
 
-func (l *layout) instances() map[*instance]bool {
-	all := map[*instance]bool{}
-	for _, v := range l.views {
-		if v.instance != nil {
-			all[v.instance] = true
-		}
-	}
-	return all
-}
-
 // mayServe reports whether nothing is left to build of the views that a layout replaces. Those that it adds are built
 // while it is served, so that only their own readers wait for another engine's CREATE.
 func (vs *views) mayServe(l *layout) bool {
-	served := vs.served.instances()
 	for key, v := range l.views {
-		if in := v.instance; in != nil && !in.isDone() && !served[in] && vs.served.views[key] != nil {
+		if in := v.instance; in != nil && !in.isDone() && !vs.served.instances[in] && vs.served.views[key] != nil {
 			return false
 		}
 	}
@@ -180,19 +169,17 @@ func (vs *views) review(ctx context.Context) {
 
 // collect frees the instances that no layout has.
 func (vs *views) collect() {
-	needed := vs.served.instances()
-	if vs.next != nil {
-		maps.Copy(needed, vs.next.instances())
-	}
+	layouts := []*layout{vs.served, cmp.Or(vs.next, vs.served)}
 	for t := range vs.trials {
-		maps.Copy(needed, t.layout.instances())
+		layouts = append(layouts, t.layout)
 	}
 	vs.instances = slices.DeleteFunc(vs.instances, func(in *instance) bool {
-		if !needed[in] {
+		isNeeded := slices.ContainsFunc(layouts, func(l *layout) bool { return l.instances[in] })
+		if !isNeeded {
 			in.stop()
 			vs.forget(in)
 		}
-		return !needed[in]
+		return !isNeeded
 	})
 }
 

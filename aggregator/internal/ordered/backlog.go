@@ -10,7 +10,7 @@ import (
 // read, as when a view is loaded, they wait in columns, and are sorted before they go in.
 
 const (
-	// maxBacklog bounds the memory that waiting rows take.
+	// maxBacklog bounds the memory that waiting rows take, unless the tree is empty and can be planted.
 	maxBacklog = 1 << 22
 	// fewRows are not worth sorting.
 	fewRows = 32
@@ -30,7 +30,7 @@ func (t *Tree) AddAll(columns []*vec.Vector, n, count int) {
 	if t.backlog == nil {
 		t.backlog = vec.NewBatch(t.types...)
 	}
-	if t.backlog.AppendAll(&vec.Batch{Len: n, Cols: columns}); t.backlog.Len >= maxBacklog {
+	if t.backlog.AppendAll(&vec.Batch{Len: n, Cols: columns}); t.backlog.Len >= maxBacklog && len(t.root.counts) > 0 {
 		t.Flush()
 	}
 }
