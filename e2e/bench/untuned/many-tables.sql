@@ -6,7 +6,7 @@ insert into tenant{{.}} select i, 'name ' || i, i / 4.0, date '2020-01-01' + i f
 --- view
 select count(*), sum(amount) from tenant0
 --- view
-{{range scaled 100}}select {{.}} as tenant, sum(amount) from tenant{{.}} union all {{end}}select -1, 0
+{{range scaled 1000}}{{if lt . 100}}select {{.}} as tenant, sum(amount) from tenant{{.}} union all {{end}}{{end}}select -1, 0
 --- changes
 do $$ begin
     for i in 1..{{scaled 20000}} loop
