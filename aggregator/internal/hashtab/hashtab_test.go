@@ -3,6 +3,7 @@ package hashtab
 import (
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 
 	"daybreak/internal/sqltype"
@@ -17,6 +18,9 @@ func TestMultimapMatchesAModel(t *testing.T) {
 		// Hashes that differ only in low bits of the tag crowd into the same slots, and those near the top wrap around.
 		hash := uint64(r.IntN(300))<<32 | uint64(r.IntN(4)*85)<<56
 		rows := model[hash]
+		if row%100 == 0 {
+			m.Fit(r.IntN(50), new(sync.Mutex))
+		}
 		switch action := r.IntN(5); {
 		case len(rows) == 0 || action < 2:
 			m.Add(hash, row)
@@ -31,8 +35,9 @@ func TestMultimapMatchesAModel(t *testing.T) {
 			m.Remove(hash, rows[at])
 			rows = slices.Delete(rows, at, at+1)
 		}
-		if model[hash] = rows; !slices.Equal(slices.Collect(m.From(m.First(hash))), rows) {
-			t.Fatalf("after step %d: %v, want %v", row, slices.Collect(m.From(m.First(hash))), rows)
+		model[hash] = rows
+		if got := slices.Collect(m.From(m.Firsts(nil, []uint64{hash})[0])); !slices.Equal(got, rows) {
+			t.Fatalf("after step %d: %v, want %v", row, got, rows)
 		}
 	}
 }

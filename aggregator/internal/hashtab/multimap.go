@@ -53,11 +53,21 @@ func (m *Multimap) connect(row, next int32) {
 // Reserve makes room for n more rows. The work is done aside: readers are locked out only while it is swapped in.
 func (m *Multimap) Reserve(n int, readers sync.Locker) {
 	if !m.fits(n) {
-		grown := m.grown(n)
-		readers.Lock()
-		defer readers.Unlock()
-		m.table = grown
+		m.swap(m.grown(n), readers)
 	}
+}
+
+// Fit is Reserve for when few rows will follow those. It leaves little more room, and gives up what there is beyond that.
+func (m *Multimap) Fit(n int, readers sync.Locker) {
+	if slots := (m.used+n)*10/7 + 8; !m.fits(n) || slots < len(m.slots)*7/8 {
+		m.swap(m.resized(slots), readers)
+	}
+}
+
+func (m *Multimap) swap(t table, readers sync.Locker) {
+	readers.Lock()
+	defer readers.Unlock()
+	m.table = t
 }
 
 // Expect prepares for work on these hashes.

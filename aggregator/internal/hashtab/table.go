@@ -19,15 +19,22 @@ const none, unsure = -1, -2
 type table struct {
 	slots []uint64
 	used  int
-	shift uint8
 }
 
-func (t *table) home(hash uint64) int { return int(hash >> (t.shift & 63) & uint64(len(t.slots)-1)) }
+func (t *table) home(hash uint64) int { return int(hash >> 32 * uint64(len(t.slots)) >> 32) }
+
+// wrapped brings a place that is less than a round past the last slot back to the start.
+func (t *table) wrapped(at int) int {
+	if at >= len(t.slots) {
+		return at - len(t.slots)
+	}
+	return at
+}
 
 // seek returns the first ID with this hash from the slot at onwards, or none and the free slot that ends the search.
 func (t *table) seek(hash uint64, at int) (int, int32) {
 	for ; ; at++ {
-		at &= len(t.slots) - 1
+		at = t.wrapped(at)
 		if slot := t.slots[at]; slot == 0 || slot>>32 == hash>>32 {
 			return at, int32(slot) - 1
 		}
@@ -37,10 +44,10 @@ func (t *table) seek(hash uint64, at int) (int, int32) {
 // glance does each search as far as its second slot, which is where most end. It takes no branch on what it finds, so
 // the processor overlaps the cache misses, and has nothing to mispredict.
 func (t *table) glance(ids []int32, hashes []uint64) {
-	slots, shift, wrap := t.slots, t.shift&63, uint64(len(t.slots)-1)
 	ids = ids[:len(hashes)]
 	for i, hash := range hashes {
-		slot, second := slots[hash>>shift&wrap], slots[(hash>>shift+1)&wrap]
+		at := t.home(hash)
+		slot, second := t.slots[at], t.slots[t.wrapped(at+1)]
 		if slot == 0 {
 			second = 0
 		}
@@ -79,7 +86,7 @@ func bySign(places, ids []int32, sign uint32) []int32 {
 func (t *table) free(hash uint64) int {
 	at := t.home(hash)
 	for t.slots[at] != 0 {
-		at = (at + 1) & (len(t.slots) - 1)
+		at = t.wrapped(at + 1)
 	}
 	return at
 }
@@ -101,10 +108,11 @@ func (t *table) reserve(n int) {
 
 func (t *table) fits(n int) bool { return (t.used+n)*4 < len(t.slots)*3 }
 
-func (t *table) grown(n int) table {
-	log := bits.Len(uint((t.used+n)*4/3 + 4))
-	grown := table{slots: make([]uint64, 1<<log), used: t.used, shift: uint8(64 - log)}
-	memory.Claim(grown.slots)
+func (t *table) grown(n int) table { return t.resized(1 << bits.Len(uint((t.used+n)*4/3+4))) }
+
+func (t *table) resized(slots int) table {
+	other := table{slots: make([]uint64, slots), used: t.used}
+	memory.Claim(other.slots)
 	// Which slots are taken cannot be predicted, so those are first gathered without a branch.
 	var taken [256]uint64
 	for slots := range slices.Chunk(t.slots, len(taken)) {
@@ -114,17 +122,17 @@ func (t *table) grown(n int) table {
 			n += int((slot | -slot) >> 63)
 		}
 		for _, slot := range taken[:n] {
-			grown.slots[grown.free(slot)] = slot
+			other.slots[other.free(slot)] = slot
 		}
 	}
-	return grown
+	return other
 }
 
 // remove frees a slot, and moves back the ones that a search would otherwise no longer reach.
 func (t *table) remove(hole int) {
-	wrap := len(t.slots) - 1
-	for at := (hole + 1) & wrap; t.slots[at] != 0; at = (at + 1) & wrap {
-		if (at-t.home(t.slots[at]))&wrap >= (at-hole)&wrap {
+	for at := t.wrapped(hole + 1); t.slots[at] != 0; at = t.wrapped(at + 1) {
+		// A distance that wraps around is negative, and so the greater when unsigned.
+		if uint(at-t.home(t.slots[at])) >= uint(at-hole) {
 			t.slots[hole], hole = t.slots[at], at
 		}
 	}

@@ -46,7 +46,7 @@ func TestMirrorFollowsAndHandsOverItsIndexes(t *testing.T) {
 		for half := range last/2 + 1 {
 			values.Reset(types[1])
 			values.AppendInt(half)
-			for row := range x.Rows().Rows(vec.Hash(nil, []*vec.Vector{&values}, 1)[0]) {
+			for row := range x.Rows().From(x.Rows().First(vec.Hash(nil, []*vec.Vector{&values}, 1)[0])) {
 				if !s.Has(row) {
 					t.Fatalf("the index has the deleted row %d", row)
 				}

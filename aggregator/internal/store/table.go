@@ -163,8 +163,11 @@ func (t *Table) makeRoom() {
 	}
 }
 
-// Pack ends the chunk being filled, if it is large. It is for when no more rows are about to come, as after a copy.
+// Pack trims the index, and ends the chunk being filled if it is large. It is for when no more rows are about to come,
+// as after a copy.
 func (t *Table) Pack() {
+	identity := t.identity()
+	identity.rows.Fit(0, &identity.latch)
 	if t.tail.rows.Len >= vec.BatchSize {
 		// Neither the next chunk nor the old sample is to keep its buffers.
 		t.tail.published, t.restructured, t.unsampled = true, true, t.current.Rows
