@@ -26,7 +26,9 @@ func (s *session) decodeArrived(ctx context.Context, run stream.Run, waiting <-c
 		if err := s.reach(run.Reached); err != nil {
 			return err
 		}
-		s.mark.LSN = max(s.mark.LSN, run.Reached)
+		if run.Reached > s.mark.LSN { // It may have passed a migration that sends nothing.
+			s.mark.LSN, s.shortcut.hasUnchecked = run.Reached, true
+		}
 		if size += run.Size(); size >= batchBytes || len(waiting) == 0 || wasOpen && !s.open {
 			return nil
 		}
@@ -42,7 +44,8 @@ func (s *session) apply(ctx context.Context, m *pgoutput.Message) error {
 	switch m.Kind {
 	case pgoutput.Begin:
 		s.open, s.xid, s.at = true, m.XID, rows.Position{LSN: m.LSN, Time: m.Time}
-		s.unseen, s.lookups = append(s.unseen, m.XID), 0
+		s.lookups = 0
+		s.noteBegun(m.XID)
 	case pgoutput.Commit:
 		s.open, s.mark.LSN, s.mark.Last, s.mark.Time = false, max(s.mark.LSN, m.LSN), s.at.LSN, max(s.mark.Time, m.Time)
 		if m.IsPlain && !s.checked.Sees(s.xid) {

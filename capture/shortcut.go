@@ -2,7 +2,6 @@ package capture
 
 import (
 	"context"
-	"slices"
 	"time"
 )
 
@@ -10,6 +9,8 @@ import (
 // since the last check as the stream has brought plain commits, then those are all of them, and the catalog is as it was.
 type shortcut struct {
 	plainCommits int
+	// These say whether the stream has since brought something that the last check saw, and something else.
+	hasChecked, hasUnchecked bool
 	// doubts counts the checks for which it is not tried, because it has just failed.
 	doubts int
 	// taken says that the last check took it, and compared is when one last did not.
@@ -27,13 +28,22 @@ func (c *shortcut) spacing() time.Duration {
 	return longSpacing
 }
 
-// isCheckedAhead reports whether the stream is so far behind that a recent check covers all that it has brought since.
+// isCheckedAhead reports whether the stream has only brought transactions that a recent check saw, as in a backlog.
+// If not, another check must follow.
 func (s *session) isCheckedAhead() bool {
-	if s.stale || s.horizon == nil || s.mark.LSN >= s.horizon.Flushed || time.Since(s.shortcut.compared) >= heartbeat {
-		return false
+	c := &s.shortcut
+	isAhead := c.hasChecked && !c.hasUnchecked && !s.stale && time.Since(c.compared) < heartbeat
+	c.hasChecked, c.hasUnchecked = false, false
+	return isAhead
+}
+
+// noteBegun takes each transaction that the stream brings.
+func (s *session) noteBegun(xid uint32) {
+	if s.checked.Sees(xid) {
+		s.shortcut.hasChecked = true
+	} else {
+		s.unseen, s.shortcut.hasUnchecked = append(s.unseen, xid), true
 	}
-	s.unseen = slices.DeleteFunc(s.unseen, s.checked.Sees)
-	return len(s.unseen) == 0
 }
 
 // tryShortcut reports whether the catalog is certainly as it was at the last check. If so, this is now the last.

@@ -124,13 +124,17 @@ func TestABacklogNeedsNoCheckOfItsOwn(t *testing.T) {
 	c := newChecker(t, "create table t (id serial primary key); create publication plain for table t")
 	const row = "insert into t default values"
 	c.exec(c.conn, row, "create table later ()")
-	c.horizon = nil
 	c.skipsFingerprint()
 	c.shortcut.compared = time.Now().Add(time.Hour)
 	if !c.commit().isCheckedAhead() {
 		t.Error("a commit that the last check saw needs another")
 	}
-	if c.commit(row).isCheckedAhead() {
+	c.exec(c.conn, row)
+	c.skipsFingerprint()
+	c.shortcut.compared = time.Now().Add(time.Hour)
+	c.commit(row)
+	_, err := c.glance(t.Context()) // As a copy does, which compares nothing.
+	if c.must(err); c.isCheckedAhead() {
 		t.Error("a commit after the last check needs none")
 	}
 }
