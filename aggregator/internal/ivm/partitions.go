@@ -22,11 +22,13 @@ type partitioned struct {
 	rows    *sortedRows
 	read    partitionReader
 	touched *hashtab.Groups
-	// rounds divide the touched partitions into stretches of about a batch of rows, which are compared one at a time.
+	// rounds divide the touched partitions into stretches of about roundRows, which are compared one at a time.
 	rounds []round
 	spans  []span
 	key    ordered.Row
 }
+
+const roundRows = 2 * vec.BatchSize
 
 // round is the touched partitions up to end, and what they yielded before the step.
 type round struct {
@@ -54,13 +56,21 @@ func (v *View) partitioned(n, input plan.Node, partition []int, keys []ordered.K
 		if changes(); p.touched == nil {
 			return
 		}
-		fresh, next := exec.NewBatch(n.Columns(), v.types), 0
+		// A row may have moved to a partition of an earlier round, and must be retracted before it is added: see plan.Key.
+		fresh, added, next := exec.NewBatch(n.Columns(), v.types), exec.NewBatch(n.Columns(), v.types), 0
 		for _, r := range p.rounds {
 			for fresh.Reset(); next < r.end && v.halted() == nil; {
 				next = p.readSome(fresh, next, r.end, aggfn.Add)
 			}
-			replace(r.old, fresh, n.Columns(), emit)
+			replace(r.old, fresh, n.Columns(), func(b *vec.Batch, sign aggfn.Sign) {
+				if sign == aggfn.Add {
+					added.AppendAll(b)
+				} else {
+					emit(b, sign)
+				}
+			})
 		}
+		emitAll(added, aggfn.Add, emit)
 		for v.isLoading && next < p.touched.Keys.Len && v.halted() == nil {
 			fresh.Reset()
 			next = p.readSome(fresh, next, p.touched.Keys.Len, aggfn.Add)
@@ -70,10 +80,10 @@ func (v *View) partitioned(n, input plan.Node, partition []int, keys []ordered.K
 	}
 }
 
-// readSome reads the touched partitions from next on, until they have a batch of rows or end, and returns how far it came.
+// readSome reads the touched partitions from next on, until they have roundRows or end, and returns how far it came.
 func (p *partitioned) readSome(out *vec.Batch, next, end int, sign aggfn.Sign) int {
 	p.spans = p.spans[:0]
-	for rows := 0; next < end && rows < 2*vec.BatchSize; next++ {
+	for rows := 0; next < end && rows < roundRows; next++ {
 		p.key = ordered.RowOf(p.key[:0], p.touched.Keys.Cols, next)
 		if s := (span{p.rows.Before(p.key), p.rows.Through(p.key)}); s.start < s.end {
 			p.spans, rows = append(p.spans, s), rows+s.end-s.start

@@ -1,8 +1,6 @@
 package window
 
 import (
-	"slices"
-
 	"daybreak/internal/kernel"
 	"daybreak/internal/vec"
 )
@@ -16,10 +14,6 @@ func (l *layout) atOnce(c *Call, out *vec.Vector) (bool, error) {
 	for p := range l.partitions(c) {
 		c.Frame.edges(starts, &c.Frame.Start, p, 0)
 		c.Frame.edges(ends, &c.Frame.End, p, 1)
-	}
-	// A frame can move back, as one of a month does at the end of March.
-	if !slices.IsSorted(starts) || !slices.IsSorted(ends) {
-		return false, nil
 	}
 	return true, c.Slide(out, l.rows, starts, ends)
 }

@@ -74,7 +74,10 @@ func (f *Frame) edge(b *Bound, at cursor, past int) int {
 		return at.peer(min(max(at.group+offset+past, 0), len(at.peers)-1))
 	}
 	reach, key := at.rows.Cols[b.Columns[0]], at.rows.Cols[b.Columns[1]]
-	return at.start + sort.Search(at.end-at.start, func(i int) bool { return at.order[0].Compare(key, at.start+i, reach, at.row) >= past })
+	// As in PostgreSQL an edge never moves back, though a month before the 31st of March is less than one before the 30th.
+	from := max(at.start, at.reached[past])
+	at.reached[past] = from + sort.Search(at.end-from, func(i int) bool { return at.order[0].Compare(key, from+i, reach, at.row) >= past })
+	return at.reached[past]
 }
 
 // visible returns the frame's rows before what it excludes, the current row if that is kept, and the rows after.
@@ -99,8 +102,7 @@ func (f *Frame) visible(at cursor) [3]span {
 // Each partition is a group of the state.
 func (c *Call) aggregate(types []sqltype.Type) function {
 	// A function that lists its rows would sort them anew for each result if they were not kept in order.
-	retractable := !c.Frame.Start.Unbounded || c.Frame.Exclusion != NoOthers || c.Func.Lists ||
-		c.Frame.Unit == Range && len(c.Frame.End.Columns) > 0
+	retractable := !c.Frame.Start.Unbounded || c.Frame.Exclusion != NoOthers || c.Func.Lists
 	state, columns := aggfn.NewState(c.Call, types, retractable), c.Columns()
 	var held [3]span
 	var part vec.Batch

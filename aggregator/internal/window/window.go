@@ -64,6 +64,8 @@ type partition struct {
 	start, end int
 	// peers has the first row of each group, and then end. It is empty if the call has no use for them.
 	peers []int32
+	// reached has the last start and end of a frame with RANGE offsets.
+	reached [2]int
 }
 
 // cursor is a row of a partition.
