@@ -34,7 +34,7 @@ select sum(1 / (s - 450003)) from (select sum(id) s from line group by bill) g -
 select count(*), sum(n * n), sum(kinds), sum(ascii(md5(ids))), sum(least), sum(scale(total)) from (select count(*) n, count(distinct id % 3) kinds, string_agg(id::text, ',' order by id) ids, min(weight) least, sum(amount) total from line group by tag) g
 select count(*), sum(n * n), sum(big), sum(w), sum(f) from (select big, count(*) n, sum(weight) w, count(*) filter (where wild > 0) f from line group by big) g
 select count(*), sum(n * n) from (select count(*) n from line group by odd, wild) g
-select count(*), sum(n * n), sum(w) from (select count(*) n, count(repeat(coalesce(tag, ''), 120)) + sum(weight) w from line group by big) g -- More than the piles hold.
+select count(*), sum(n * n), sum(w) from (select count(*) n, count(repeat(tag, case when id % 50000 > 40000 then 120 else 1 end)) + sum(weight) w from line group by big) g -- Some are too wide to pile up.
 select sum(s) from (select sum(1 / (id - 200000)) s from line group by tag) g -- fails
 -- Few groups of many rows, and DISTINCT.
 select name, sum(amount), sum(odd), round(var_pop(weight)::numeric, 6), round(corr(weight, bill)::numeric, 9), corr(wild, weight), max(wild), min(wild), percentile_cont(0.3) within group (order by amount) from line l join kind k on k.id = l.id % 1000 group by name

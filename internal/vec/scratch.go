@@ -42,7 +42,7 @@ func (s *Scratch) Lend(v *Vector, form Form, n int) {
 // LendLike gives an empty vector room for a batch of values like those of another.
 func (s *Scratch) LendLike(v, like *Vector) {
 	if s.Lend(v, v.Form, BatchSize); s != nil && v.Form == Bytes {
-		v.Offsets, v.Data = s.Ints(BatchSize), s.bytes.take(&spareBytes, max(like.Weight()/like.Len()-8, 1))
+		v.Offsets, v.Data = s.Ints(BatchSize), s.bytes.take(&spareBytes, max(like.ExactWeight()/like.Len()-8, 1))
 	}
 }
 

@@ -205,3 +205,17 @@ func (v *Vector) Weight() int {
 	}
 	return weight
 }
+
+// ExactWeight is Weight that looks at which entries of a dictionary the rows have.
+func (v *Vector) ExactWeight() int {
+	if v.Form != Dict || v.Dict.Len() == 0 {
+		return v.Weight()
+	}
+	weight := 8 * v.Len()
+	for row := range v.Ints {
+		if !v.IsNull(row) {
+			weight += len(v.Bytes(row))
+		}
+	}
+	return weight
+}

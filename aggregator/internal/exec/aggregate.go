@@ -38,6 +38,8 @@ type grouping struct {
 	rows    atomic.Int64
 	sharing sync.Once
 	shares  []share
+	// scratch lends the piles their memory.
+	scratch vec.Scratch
 }
 
 // grouped sends each group to one of as many sinks as there are workers.
@@ -46,6 +48,7 @@ func (r *run) grouped(n *plan.Aggregate, open func() groupSink) error {
 	g := &grouping{run: r, node: n, identifying: plan.Without(n.Keys, dependent)}
 	g.keys = slices.Concat(g.identifying, dependent)
 	g.keepsRows = slices.ContainsFunc(n.Calls, func(call aggfn.Call) bool { return call.KeepsRows(false) })
+	defer g.scratch.Release()
 	var groupers []*grouper
 	var slicers []*slicer
 	sliced := r.offerSlicing(n.Input, g.identifying)

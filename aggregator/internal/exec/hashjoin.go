@@ -99,3 +99,12 @@ func index(rows *vec.Batch, keyColumns []int) built {
 	b.distinctKeys = b.side.Rows.Hashes()
 	return b
 }
+
+func hasNull(keys []*vec.Vector, row int) bool {
+	for _, key := range keys {
+		if key.IsNull(row) {
+			return true
+		}
+	}
+	return false
+}

@@ -122,15 +122,6 @@ func (p *Probe) flushOnly(b *vec.Batch, emit Sink) error {
 	return p.flush(b, emit)
 }
 
-func hasNull(keys []*vec.Vector, row int) bool {
-	for _, key := range keys {
-		if key.IsNull(row) {
-			return true
-		}
-	}
-	return false
-}
-
 // flush drops the candidates whose keys merely hash alike, and emits the rest.
 func (p *Probe) flush(b *vec.Batch, emit Sink) error {
 	probing, matched := p.probing, p.matched

@@ -17,6 +17,8 @@ const (
 	manyGroups = 1 << 15
 	// pileBytes is the most that the workers pile up before they add it to the shares.
 	pileBytes = 128 << 20
+	// wideRow is the size from which copying a row costs more than the misses.
+	wideRow = 256
 )
 
 // share is the groups with some of the hashes. Workers take turns at it.
@@ -48,6 +50,7 @@ type grouper struct {
 	keys    []*vec.Vector
 	hashes  []uint64
 	rowsOf  [][]int32
+	part    vec.Batch
 }
 
 func (w *grouper) take(b *vec.Batch) error {
@@ -89,6 +92,13 @@ func (w *grouper) deal(keys []*vec.Vector, n int) {
 func (w *grouper) pileUp(b *vec.Batch) error {
 	w.keys = b.Pick(w.keys, w.identifying)
 	w.deal(w.keys, b.Len)
+	bytes := 0
+	for _, column := range w.columns {
+		bytes += b.Cols[column].ExactWeight()
+	}
+	if w.piled += bytes; bytes > wideRow*b.Len || int64(w.piled*runtime.GOMAXPROCS(0)) > min(pileBytes, w.meter.Limit/32) {
+		return w.emptyPiles(b)
+	}
 	for i, rows := range w.rowsOf {
 		p := &w.piles[i]
 		if len(rows) == 0 {
@@ -103,13 +113,7 @@ func (w *grouper) pileUp(b *vec.Batch) error {
 		}
 		p.rows[len(p.rows)-1].AppendRows(b, rows)
 	}
-	for _, column := range w.columns {
-		w.piled += b.Cols[column].Weight()
-	}
-	if int64(w.piled*runtime.GOMAXPROCS(0)) < min(pileBytes, w.meter.Limit/32) {
-		return nil
-	}
-	return w.emptyPiles()
+	return nil
 }
 
 // emptyBatch returns one with room for rows like some others.
@@ -122,31 +126,37 @@ func (w *grouper) emptyBatch(like *vec.Batch) (*vec.Batch, error) {
 	}
 	b := NewBatch(w.columns, w.types)
 	for _, column := range w.columns {
-		w.env.Scratch.LendLike(b.Cols[column], like.Cols[column])
+		w.scratch.LendLike(b.Cols[column], like.Cols[column])
 	}
 	return b, w.meter.Allow(b.Size())
 }
 
-// emptyPiles has each share to itself once. Workers start at different ones, so that they seldom wait.
-func (w *grouper) emptyPiles() (err error) {
+// emptyPiles adds them to the shares, and then a batch that has just been dealt. Workers start at different shares, so
+// that they seldom wait.
+func (w *grouper) emptyPiles(b *vec.Batch) (err error) {
 	w.piled = 0
 	for turn := 0; turn < len(w.shares) && err == nil; turn++ {
 		i := (turn + w.number*len(w.shares)/runtime.GOMAXPROCS(0)) % len(w.shares)
-		err = w.emptyPile(i)
+		err = w.emptyPile(i, b)
 	}
 	return err
 }
 
-func (w *grouper) emptyPile(i int) error {
+func (w *grouper) emptyPile(i int, b *vec.Batch) error {
 	s := &w.shares[i]
 	s.Lock()
 	defer s.Unlock()
 	if s.state == nil {
 		s.state = w.newState()
 	}
-	err := w.pour(i, s.state)
+	if err := w.pour(i, s.state); err != nil {
+		return err
+	}
 	w.spare, w.piles[i] = append(w.spare, w.piles[i].rows...), pile{}
-	return err
+	if w.part.Gather(b, w.columns, w.rowsOf[i]); w.part.Len == 0 {
+		return nil
+	}
+	return w.add(s.state, &w.part)
 }
 
 // pour adds a pile to its share's groups.
