@@ -13,7 +13,8 @@ var (
 	databases      atomic.Int64
 	sharedPostgres = shared(func(ctx context.Context) (*localpg.Server, error) {
 		// So little decoding memory sends even modest transactions down the server's path for large ones.
-		return localpg.Start(ctx, "logical_decoding_work_mem=64kB")
+		// Every test leaves its slot behind.
+		return localpg.Start(ctx, "logical_decoding_work_mem=64kB", "max_replication_slots=1000")
 	})
 )
 
