@@ -19,7 +19,7 @@ func TestMultimapMatchesAModel(t *testing.T) {
 		hash := uint64(r.IntN(300))<<32 | uint64(r.IntN(4)*85)<<56
 		rows := model[hash]
 		if row%100 == 0 {
-			m.Fit(r.IntN(50), new(sync.Mutex))
+			m.Trim(new(sync.Mutex))
 		}
 		switch action := r.IntN(5); {
 		case len(rows) == 0 || action < 2:

@@ -57,9 +57,9 @@ func (m *Multimap) Reserve(n int, readers sync.Locker) {
 	}
 }
 
-// Fit is Reserve for when few rows will follow those. It leaves little more room, and gives up what there is beyond that.
-func (m *Multimap) Fit(n int, readers sync.Locker) {
-	if slots := (m.used+n)*10/7 + 8; !m.fits(n) || slots < len(m.slots)*7/8 {
+// Trim gives up most of the room for more rows.
+func (m *Multimap) Trim(readers sync.Locker) {
+	if slots := m.used*10/7 + 8; slots < len(m.slots)*7/8 {
 		m.swap(m.resized(slots), readers)
 	}
 }

@@ -89,7 +89,7 @@ func Restore(types []sqltype.Type, key []int, count, expectedRows int, pieces it
 	// The scanner's snapshot shares the slots, and so sees them fill.
 	identity, scanner, filled := t.indexes[0], NewScanner(t.snapshot(0, t.current.sample), nil), make(chan int, count)
 	defer close(filled)
-	identity.rows.Fit(min(expectedRows, count*chunkRows), &identity.latch)
+	identity.rows.Reserve(min(expectedRows, count*chunkRows), &identity.latch)
 	identity.building = make(chan struct{})
 	go func() {
 		defer close(identity.building)

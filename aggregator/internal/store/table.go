@@ -167,7 +167,7 @@ func (t *Table) makeRoom() {
 // as after a copy.
 func (t *Table) Pack() {
 	identity := t.identity()
-	identity.rows.Fit(0, &identity.latch)
+	identity.rows.Trim(&identity.latch)
 	if t.tail.rows.Len >= vec.BatchSize {
 		// Neither the next chunk nor the old sample is to keep its buffers.
 		t.tail.published, t.restructured, t.unsampled = true, true, t.current.Rows
