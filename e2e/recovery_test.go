@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"daybreak/e2e/rig"
 )
@@ -105,13 +106,15 @@ func TestCheckpointsKeepTypesAndMigrations(t *testing.T) {
 	}
 }
 
-// outrunRetention writes two segments on each partition that takes rows, and waits until those that the log had are gone.
+// outrunRetention writes until the segments that the log had are gone. A sharded log seals partition 0 only once
+// another has a full segment, and keeps it until a summary follows, so no fixed amount would do.
 func outrunRetention(t *testing.T, p *rig.Pipeline) {
 	segments, source := files(t, p, "log/partition-0/*.log"), connect(t, p.Source)
-	for range 4 * max(len(files(t, p, "log/partition-*"))-1, 1) {
+	await(t, "retention", func() bool {
 		must(t, rig.Exec(patience(t), source, "insert into ballast select repeat(md5(i::text), 2500) from generate_series(1, 100) i; truncate ballast"))
-	}
-	await(t, "retention", func() bool { return files(t, p, "log/partition-0/*.log")[0] > segments[len(segments)-1] })
+		time.Sleep(200 * time.Millisecond)
+		return files(t, p, "log/partition-0/*.log")[0] > segments[len(segments)-1]
+	})
 }
 
 func TestOvertakenReaderGetsNewCopies(t *testing.T) {
