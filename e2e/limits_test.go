@@ -97,21 +97,17 @@ func TestExplainSaysWhatIsIncremental(t *testing.T) {
 
 func TestManyGroupsNeedNoMoreMemoryThanTheyKeep(t *testing.T) {
 	t.Parallel()
-	p := newPipeline(t)
-	p.Flags = []string{"--memory-limit", "300MB"}
-	source := connect(t, p.Source)
-	must(t, rig.Exec(patience(t), source, `create table docs (id int primary key, body text);
+	r := newViewRig(t, `create table docs (id int primary key, body text);
 		insert into docs select n, repeat('x', case n when 0 then 20000 else 1 end) || n from generate_series(0, 50000) n;
 		create table refs (name text primary key, doc int);
-		insert into refs select md5(n::text), case when n % 3 = 0 then n / 3 else 0 end from generate_series(1, 150000) n`))
-	must(t, p.Start(patience(t), rig.Run))
-	daybreak := connectStrict(t, p)
+		insert into refs select md5(n::text), case when n % 3 = 0 then n / 3 else 0 end from generate_series(1, 150000) n`,
+		"--memory-limit", "300MB")
 	for query, want := range map[string]string{
 		"select sum(n) from (select count(body) n from refs join docs on docs.id = doc group by name) g": "150000",
 		`with recursive r (n, k) as (select 0, g::text from generate_series(1, 100000) g
 			union all select distinct n + 1, k from r where n < 99) select count(*) from r`: "10000000",
 	} {
-		if got := value(t, daybreak, query); got != want {
+		if got := value(t, r.daybreak, query); got != want {
 			t.Errorf("%s: got %s, want %s", query, got, want)
 		}
 	}

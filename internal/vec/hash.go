@@ -29,7 +29,7 @@ func Hash(hashes []uint64, columns []*Vector, n int) []uint64 {
 		}
 		if v.Warm(); isBytewise(v.Type.Kind) && len(v.Nulls) == 0 {
 			for i := range hashes {
-				if b := v.Bytes(i); isTwoWords(b) {
+				if b := v.Bytes(i); isTwoWords(b) { // This is stringKey, which is too large to be inlined.
 					hashes[i] = mix(hashes[i], wordsKey(b))
 				} else {
 					hashes[i] = mix(hashes[i], xxh3.Hash(b))

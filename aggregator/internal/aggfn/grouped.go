@@ -46,7 +46,8 @@ type Grouped struct {
 
 	rows   hashtab.Assignment
 	picked []*vec.Vector
-	into   []int32
+	// into is for merges from this state, which come one at a time.
+	into []int32
 }
 
 // NewGrouped returns an empty state. See NewState.

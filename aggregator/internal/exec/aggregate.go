@@ -91,13 +91,7 @@ func (g *grouping) add(state *aggfn.Grouped, b *vec.Batch) error {
 
 // sendMerged is for workers that have only their own groups.
 func (g *grouping) sendMerged(workers []*grouper, open func() groupSink) error {
-	if len(workers) == 0 {
-		workers = []*grouper{{own: g.newState()}}
-	}
-	state := workers[0].own
-	for _, w := range workers[1:] {
-		state.Merge(w.own, numbers(nil, 0, w.own.Len()))
-	}
+	state := g.merged(workers)
 	size := vec.BatchSize
 	if g.keepsRows && g.rows.Load() > 16*vec.BatchSize { // A few groups are then enough work for all cores.
 		size = min(state.Len()/16+1, size)
@@ -110,6 +104,16 @@ func (g *grouping) sendMerged(workers []*grouper, open func() groupSink) error {
 			return sink(state, groups)
 		}
 	})
+}
+
+func (g *grouping) merged(workers []*grouper) *aggfn.Grouped {
+	if len(workers) == 0 {
+		return g.newState()
+	}
+	for _, w := range workers[1:] {
+		workers[0].own.Merge(w.own, numbers(nil, 0, w.own.Len()))
+	}
+	return workers[0].own
 }
 
 // drain sends all of a state's groups, and forgets them.
