@@ -70,7 +70,8 @@ func TestNewMachineStartsFromS3WithoutTheSource(t *testing.T) {
 	t.Parallel()
 	onBothLogs(t, func(t *testing.T, p *rig.Pipeline) {
 		place := testenv.S3(t).URL()
-		p.AggregateFlags = []string{"--checkpoints", place}
+		// Without --log it would be an analysis node, should it start before capture has made the local log.
+		p.AggregateFlags = []string{"--log", p.LogFlag(), "--checkpoints", place}
 		startItems(t, p, rig.Capture, rig.Aggregate)
 		changeItems(t, p)
 		must(t, p.Stop(rig.Aggregate))

@@ -74,8 +74,7 @@ func summariesKeepUpWithSlowSyncs(s *scene) {
 	}
 	s.must(w.Sync(s.ctx))
 	s.write(w, mark(3))
-	needed, err := changelog.Needed(s.ctx, log)
-	if s.must(err); needed[0] < 10 {
+	if needed := s.needed(w, log); needed[0] < 10 {
 		s.Fatalf("the log is needed from offset %d", needed[0])
 	}
 }

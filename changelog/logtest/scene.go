@@ -63,6 +63,15 @@ func (s *scene) write(w *changelog.Writer, entries ...frame.Entry) {
 	s.must(w.Sync(s.ctx))
 }
 
+// needed is [changelog.Needed] once w's last summary is stored, which follows the sync that it describes.
+func (s *scene) needed(w *changelog.Writer, log changelog.Log) []int64 {
+	s.Helper()
+	s.must(w.Sync(s.ctx))
+	offsets, err := changelog.Needed(s.ctx, log)
+	s.must(err)
+	return offsets
+}
+
 // begin writes an empty table with the ID 1, and the mark 0/1.
 func (s *scene) begin(log changelog.Log) *changelog.Writer {
 	s.Helper()

@@ -177,9 +177,7 @@ func retentionOvertakesOnePartition(s *scene) {
 	s.write(w, transaction(1, 4, "I"+a, "I"+b), mark(5))
 	s.write(w, transaction(1, 5, "D"+a, "D"+b), mark(6))
 	s.write(w, transaction(1, 6, "U"+a, "U"+b), mark(7))
-	needed, err := changelog.Needed(s.ctx, log)
-	s.must(err)
-	s.equal([]string{fmt.Sprint(needed[1:])}, "[3 3]")
+	s.equal([]string{fmt.Sprint(s.needed(w, log)[1:])}, "[3 3]")
 
 	_, positions := s.catchUp(changelog.Reader{})
 	connect := s.connect
