@@ -195,7 +195,7 @@ func retentionOvertakesOnePartition(s *scene) {
 	s.equal(events[2:], "*changelog.Lost", "commit 6 1["+b+"]", "commit 7 1["+b+"]")
 	s.equal(s.changesOf(changelog.Reader{Partitions: []int{1}}), "I"+a, "I"+a, "I"+a, "D"+a, "U"+a)
 
-	_, err = changelog.Seek(s.ctx, trimmed, atLSN(3))
+	_, err := changelog.Seek(s.ctx, trimmed, atLSN(3))
 	if refusal, ok := errors.AsType[*changelog.TooEarly](err); !ok || refusal.Earliest.LSN != 6 {
 		s.Fatalf("a point that one partition has lost: %v", err)
 	}
