@@ -25,7 +25,6 @@ import (
 	"daybreak/changelog"
 	"daybreak/internal/access"
 	"daybreak/internal/monitor"
-	"daybreak/internal/sql"
 )
 
 // Config says what to serve, and where.
@@ -91,7 +90,6 @@ func Listen(config Config) (*Aggregator, error) {
 	if err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
-	sql.Warm()
 	return a, nil
 }
 

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v6"
+	pg "github.com/sqlc-dev/oliphant"
 
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/plan"

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	pg "github.com/pganalyze/pg_query_go/v6"
+	pg "github.com/sqlc-dev/oliphant"
 
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/exec"

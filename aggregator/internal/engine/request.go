@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v6"
+	pg "github.com/sqlc-dev/oliphant"
 	"google.golang.org/protobuf/proto"
 
 	"daybreak/aggregator/internal/catalog"

@@ -12,7 +12,7 @@ import (
 // distinctKeys binds DISTINCT ON.
 func (s *selection) distinctKeys() error {
 	for _, node := range s.stmt.DistinctClause {
-		if node.Node == nil {
+		if node.GetNode() == nil {
 			return nil
 		}
 		value, err := s.sortValue(node, "DISTINCT ON")

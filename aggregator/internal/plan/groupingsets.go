@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	pg "github.com/pganalyze/pg_query_go/v6"
+	pg "github.com/sqlc-dev/oliphant"
 
 	"daybreak/internal/expr"
 	"daybreak/internal/sql"

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strconv"
 
-	pg "github.com/pganalyze/pg_query_go/v6"
+	pg "github.com/sqlc-dev/oliphant"
 
 	"daybreak/internal/sqlstate"
 	"daybreak/internal/vec"

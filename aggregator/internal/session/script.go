@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -54,7 +55,7 @@ func (statement *Statement) hasRows() bool {
 	node := statement.node
 	return isQuery(node) && node.GetDeclareCursorStmt() == nil || node.GetVariableShowStmt() != nil || node.GetExecuteStmt() != nil ||
 		node.GetFetchStmt() != nil && !node.GetFetchStmt().Ismove ||
-		len(node.GetInsertStmt().GetReturningList())+len(node.GetUpdateStmt().GetReturningList())+len(node.GetDeleteStmt().GetReturningList()) > 0
+		cmp.Or(node.GetInsertStmt().GetReturningClause(), node.GetUpdateStmt().GetReturningClause(), node.GetDeleteStmt().GetReturningClause()) != nil
 }
 
 func (s *Session) runWith(ctx context.Context, statement *Statement, args Arguments, consume Consumer) (err error) {
