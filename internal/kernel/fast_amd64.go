@@ -6,10 +6,13 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-//go:generate go run -C avx512 . -pkg kernel -out ../avx512_amd64.s -stubs ../avx512_amd64.go
+//go:generate go run -C twins . -pkg kernel -out ../twins_amd64.s -stubs ../twins_amd64.go
 
 // accelerated says that the fast twins can run. Each returns the number of rows that it has done.
-var accelerated = cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL
+var accelerated = cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasFMA
+
+// isWide says that they can use AVX-512 in place of AVX2.
+var isWide = accelerated && cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL
 
 // blocks returns how many whole blocks of 64 a fast twin should do of n rows.
 func blocks(n int) int {
@@ -63,12 +66,17 @@ func fastUnpack[T Integer](dst []int64, src []T, base int64) int {
 	return n * 64
 }
 
+// sparse is the number of rows in a block below which taking them one by one is faster than AVX2.
+const sparse = 24
+
 func fastUnpackMasked[T Integer](dst []int64, values []T, base int64, mask []uint64) (done, written int) {
 	n := min(blocks(len(values)), len(mask))
 	if n == 0 {
 		return 0, 0
 	}
-	written = Count(mask[:n])
+	if written = Count(mask[:n]); !isWide && written < n*sparse {
+		return 0, 0
+	}
 	out := &dst[:written+Slack][0]
 	switch first := any(&values[0]).(type) {
 	case *int8:

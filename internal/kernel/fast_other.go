@@ -4,8 +4,8 @@ package kernel
 
 import "math"
 
-// accelerated is false: this architecture has no fast twins.
-var accelerated bool
+// These are false: this architecture has no fast twins.
+var accelerated, isWide bool
 
 func fastKeepBetween[T Integer](_ []uint64, _ []T, _, _ T) int { return 0 }
 

@@ -8,12 +8,13 @@ import (
 	"testing"
 )
 
-// bothWays runs a check on many lengths, with the fast twins if the processor has them, and without.
-func bothWays(t *testing.T, check func(r *rand.Rand, n int)) {
+// everyWay runs a check on many lengths, with each kind of fast twin that the processor has, and without.
+func everyWay(t *testing.T, check func(r *rand.Rand, n int)) {
 	t.Helper()
-	available := accelerated
-	defer func() { accelerated = available }()
-	for _, accelerated = range []bool{available, false} {
+	ways := [][2]bool{{accelerated, isWide}, {accelerated, false}, {false, false}}
+	defer func() { accelerated, isWide = ways[0][0], ways[0][1] }()
+	for _, way := range ways {
+		accelerated, isWide = way[0], way[1]
 		r := rand.New(rand.NewPCG(1, 2))
 		for _, n := range []int{1, 7, 63, 64, 65, 128, 200, 2048, 2111} {
 			for range 10 {
@@ -32,7 +33,7 @@ func random[T Integer](r *rand.Rand, n int) []T {
 }
 
 func randomMask(r *rand.Rand, n int) (mask []uint64, rows []int32) {
-	mask, density := make([]uint64, Words(n)), r.Float64()
+	mask, density := make([]uint64, Words(n)), min(1.1*r.Float64(), 0.99)
 	for i := range n {
 		if r.Float64() < density {
 			mask[i/64] |= 1 << (i % 64)
@@ -43,7 +44,7 @@ func randomMask(r *rand.Rand, n int) (mask []uint64, rows []int32) {
 }
 
 func checkPacked[T Integer](t *testing.T) {
-	bothWays(t, func(r *rand.Rand, n int) {
+	everyWay(t, func(r *rand.Rand, n int) {
 		values, base := random[T](r, n), r.Int64()
 		mask, rows := randomMask(r, n)
 		all, some := make([]int64, n), make([]int64, len(rows), len(rows)+Slack)
@@ -79,7 +80,7 @@ func TestPackedIntegers(t *testing.T) {
 }
 
 func TestReductions(t *testing.T) {
-	bothWays(t, func(r *rand.Rand, n int) {
+	everyWay(t, func(r *rand.Rand, n int) {
 		values := random[int64](r, n)
 		mask, rows := randomMask(r, n)
 		var all, some int64
@@ -98,7 +99,7 @@ func TestReductions(t *testing.T) {
 }
 
 func TestArithmetic(t *testing.T) {
-	bothWays(t, func(r *rand.Rand, n int) {
+	everyWay(t, func(r *rand.Rand, n int) {
 		a, b := random[int64](r, n), random[int64](r, n)
 		sum, difference, product, scaled := make([]int64, n), make([]int64, n), make([]int64, n), make([]int64, n)
 		Add(sum, a, b)
@@ -129,7 +130,7 @@ func TestFloatsAreAddedWithoutLoss(t *testing.T) {
 	exact := func(a, b float64) *big.Float {
 		return new(big.Float).SetPrec(2200).Add(big.NewFloat(a), big.NewFloat(b))
 	}
-	bothWays(t, func(r *rand.Rand, n int) {
+	everyWay(t, func(r *rand.Rand, n int) {
 		before, values, lost := make([]float64, n), make([]float64, n), make([]float64, n)
 		for i := range values {
 			before[i], values[i] = math.Ldexp(r.NormFloat64(), r.IntN(200)-100), float64(r.IntN(3)-1)*r.Float64()
@@ -153,7 +154,7 @@ func TestFloatsAreAddedWithoutLoss(t *testing.T) {
 }
 
 func TestFloatArithmeticReportsResultsThatAreNotPlain(t *testing.T) {
-	bothWays(t, func(r *rand.Rand, n int) {
+	everyWay(t, func(r *rand.Rand, n int) {
 		a, b, got := make([]float64, n), make([]float64, n), make([]float64, n)
 		for i := range a {
 			a[i], b[i] = r.NormFloat64(), r.NormFloat64()
@@ -178,7 +179,7 @@ func TestFloatArithmeticReportsResultsThatAreNotPlain(t *testing.T) {
 }
 
 func TestSelections(t *testing.T) {
-	bothWays(t, func(r *rand.Rand, n int) {
+	everyWay(t, func(r *rand.Rand, n int) {
 		values, least, width := make([]int64, n), r.Int64N(100)-50, []uint64{r.Uint64N(200), math.MaxUint64 - 1}[r.IntN(2)]
 		bitmap := []uint64{r.Uint64(), r.Uint64(), r.Uint64(), 0}
 		var within, members []int32
@@ -200,7 +201,7 @@ func TestSelections(t *testing.T) {
 }
 
 func TestMulExactly(t *testing.T) {
-	bothWays(t, func(r *rand.Rand, n int) {
+	everyWay(t, func(r *rand.Rand, n int) {
 		a, b, high, low := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
 		for i := range a {
 			a[i], b[i] = r.NormFloat64()*float64(r.IntN(9)), math.Ldexp(r.NormFloat64(), r.IntN(200)-100)

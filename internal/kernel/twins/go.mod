@@ -1,4 +1,4 @@
-module daybreak/internal/kernel/avx512
+module daybreak/internal/kernel/twins
 
 go 1.26.0
 
