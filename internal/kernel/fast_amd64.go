@@ -66,15 +66,15 @@ func fastUnpack[T Integer](dst []int64, src []T, base int64) int {
 	return n * 64
 }
 
-// sparse is the number of rows in a block below which taking them one by one is faster than AVX2.
-const sparse = 24
+// With fewer rows than these selected in a block, taking them one by one is faster than AVX2.
+const worthUnpacking, worthSumming = 24, 4
 
 func fastUnpackMasked[T Integer](dst []int64, values []T, base int64, mask []uint64) (done, written int) {
 	n := min(blocks(len(values)), len(mask))
 	if n == 0 {
 		return 0, 0
 	}
-	if written = Count(mask[:n]); !isWide && written < n*sparse {
+	if written = Count(mask[:n]); !isWide && written < n*worthUnpacking {
 		return 0, 0
 	}
 	out := &dst[:written+Slack][0]
@@ -101,7 +101,7 @@ func fastSum(values []int64) (done int, sum int64) {
 
 func fastSumMasked(values []int64, mask []uint64) (done int, sum int64) {
 	n := min(blocks(len(values)), len(mask))
-	if n == 0 {
+	if n == 0 || !isWide && Count(mask[:n]) < n*worthSumming {
 		return 0, 0
 	}
 	return n * 64, sumMasked64(&values[0], n, &mask[0])

@@ -34,7 +34,7 @@ func SelectWithin(rows []int32, values []int64, low int64, width uint64) []int32
 // SelectMembers passes the values whose distance from least is set in a bitmap. Its last word must be zero.
 func SelectMembers(rows []int32, values []int64, bitmap []uint64, least int64) []int32 {
 	done := 0
-	for rows = rows[:0]; isWide && len(values)-done >= 64; {
+	for rows = rows[:0]; accelerated && len(values)-done >= 64; {
 		var mask stretch
 		more := fastMembers(mask[:], values[done:], bitmap, least)
 		rows, done = mask.list(rows, done, more), done+more

@@ -2653,8 +2653,10 @@ block256:
 	RET
 
 // func members(mask *uint64, values *int64, blocks int, bitmap *uint64, least int64, last int64, one int64)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·members(SB), NOSPLIT, $0-56
+	CMPB         ·isWide+0(SB), $0x00
+	JEQ          avx2
 	MOVQ         mask+0(FP), AX
 	MOVQ         values+8(FP), CX
 	MOVQ         bitmap+24(FP), DX
@@ -2752,6 +2754,600 @@ block512:
 	ADDQ       $0x00000200, CX
 	DECQ       BX
 	JNZ        block512
+	VZEROUPPER
+	RET
+
+avx2:
+	MOVQ mask+0(FP), AX
+	MOVQ values+8(FP), CX
+	MOVQ bitmap+24(FP), DX
+	MOVQ least+32(FP), BX
+	MOVQ last+40(FP), SI
+	MOVQ blocks+16(FP), DI
+
+block256:
+	XORQ    R8, R8
+	MOVQ    504(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    496(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    488(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    480(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    472(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    464(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    456(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    448(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    440(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    432(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    424(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    416(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    408(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    400(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    392(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    384(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    376(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    368(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    360(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    352(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    344(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    336(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    328(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    320(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    312(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    304(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    296(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    288(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    280(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    272(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    264(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    256(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    248(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    240(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    232(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    224(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    216(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    208(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    200(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    192(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    184(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    176(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    168(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    160(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    152(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    144(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    136(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    128(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    120(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    112(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    104(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    96(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    88(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    80(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    72(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    64(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    56(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    48(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    40(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    32(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    24(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    16(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    8(CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    (CX), R9
+	SUBQ    BX, R9
+	MOVQ    R9, R10
+	SHRQ    $0x06, R10
+	CMPQ    R10, SI
+	CMOVQCC SI, R10
+	MOVQ    (DX)(R10*8), R10
+	BTQ     R9, R10
+	ADCQ    R8, R8
+	MOVQ    R8, (AX)
+	ADDQ    $0x00000008, AX
+	ADDQ    $0x00000200, CX
+	DECQ    DI
+	JNZ     block256
 	VZEROUPPER
 	RET
 
@@ -2891,54 +3487,55 @@ avx2:
 	MOVQ  blocks+8(FP), DX
 
 block256:
+	VPXOR        Y5, Y5, Y5
 	VPBROADCASTQ (AX), Y4
 	VPSLLVQ      signShifts<>+0(SB), Y4, Y4
-	VMASKMOVPD   480(CX), Y4, Y5
+	VBLENDVPD    Y4, 480(CX), Y5, Y6
 	VPSLLQ       $0x04, Y4, Y4
-	VPADDQ       Y5, Y3, Y3
-	VMASKMOVPD   448(CX), Y4, Y5
+	VPADDQ       Y6, Y3, Y3
+	VBLENDVPD    Y4, 448(CX), Y5, Y6
 	VPSLLQ       $0x04, Y4, Y4
-	VPADDQ       Y5, Y2, Y2
-	VMASKMOVPD   416(CX), Y4, Y5
+	VPADDQ       Y6, Y2, Y2
+	VBLENDVPD    Y4, 416(CX), Y5, Y6
 	VPSLLQ       $0x04, Y4, Y4
-	VPADDQ       Y5, Y1, Y1
-	VMASKMOVPD   384(CX), Y4, Y5
+	VPADDQ       Y6, Y1, Y1
+	VBLENDVPD    Y4, 384(CX), Y5, Y6
 	VPSLLQ       $0x04, Y4, Y4
-	VPADDQ       Y5, Y0, Y0
-	VMASKMOVPD   352(CX), Y4, Y5
+	VPADDQ       Y6, Y0, Y0
+	VBLENDVPD    Y4, 352(CX), Y5, Y6
 	VPSLLQ       $0x04, Y4, Y4
-	VPADDQ       Y5, Y3, Y3
-	VMASKMOVPD   320(CX), Y4, Y5
+	VPADDQ       Y6, Y3, Y3
+	VBLENDVPD    Y4, 320(CX), Y5, Y6
 	VPSLLQ       $0x04, Y4, Y4
-	VPADDQ       Y5, Y2, Y2
-	VMASKMOVPD   288(CX), Y4, Y5
+	VPADDQ       Y6, Y2, Y2
+	VBLENDVPD    Y4, 288(CX), Y5, Y6
 	VPSLLQ       $0x04, Y4, Y4
-	VPADDQ       Y5, Y1, Y1
-	VMASKMOVPD   256(CX), Y4, Y5
+	VPADDQ       Y6, Y1, Y1
+	VBLENDVPD    Y4, 256(CX), Y5, Y6
 	VPSLLQ       $0x04, Y4, Y4
-	VPADDQ       Y5, Y0, Y0
-	VMASKMOVPD   224(CX), Y4, Y5
+	VPADDQ       Y6, Y0, Y0
+	VBLENDVPD    Y4, 224(CX), Y5, Y6
 	VPSLLQ       $0x04, Y4, Y4
-	VPADDQ       Y5, Y3, Y3
-	VMASKMOVPD   192(CX), Y4, Y5
+	VPADDQ       Y6, Y3, Y3
+	VBLENDVPD    Y4, 192(CX), Y5, Y6
 	VPSLLQ       $0x04, Y4, Y4
-	VPADDQ       Y5, Y2, Y2
-	VMASKMOVPD   160(CX), Y4, Y5
+	VPADDQ       Y6, Y2, Y2
+	VBLENDVPD    Y4, 160(CX), Y5, Y6
 	VPSLLQ       $0x04, Y4, Y4
-	VPADDQ       Y5, Y1, Y1
-	VMASKMOVPD   128(CX), Y4, Y5
+	VPADDQ       Y6, Y1, Y1
+	VBLENDVPD    Y4, 128(CX), Y5, Y6
 	VPSLLQ       $0x04, Y4, Y4
-	VPADDQ       Y5, Y0, Y0
-	VMASKMOVPD   96(CX), Y4, Y5
+	VPADDQ       Y6, Y0, Y0
+	VBLENDVPD    Y4, 96(CX), Y5, Y6
 	VPSLLQ       $0x04, Y4, Y4
-	VPADDQ       Y5, Y3, Y3
-	VMASKMOVPD   64(CX), Y4, Y5
+	VPADDQ       Y6, Y3, Y3
+	VBLENDVPD    Y4, 64(CX), Y5, Y6
 	VPSLLQ       $0x04, Y4, Y4
-	VPADDQ       Y5, Y2, Y2
-	VMASKMOVPD   32(CX), Y4, Y5
+	VPADDQ       Y6, Y2, Y2
+	VBLENDVPD    Y4, 32(CX), Y5, Y6
 	VPSLLQ       $0x04, Y4, Y4
-	VPADDQ       Y5, Y1, Y1
-	VMASKMOVPD   (CX), Y4, Y5
+	VPADDQ       Y6, Y1, Y1
+	VBLENDVPD    Y4, (CX), Y5, Y5
 	VPSLLQ       $0x04, Y4, Y4
 	VPADDQ       Y5, Y0, Y0
 	ADDQ         $0x00000008, AX

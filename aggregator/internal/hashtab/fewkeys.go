@@ -2,20 +2,28 @@ package hashtab
 
 import (
 	"math/bits"
+	"slices"
 
 	"daybreak/internal/kernel"
 	"daybreak/internal/vec"
 )
 
-// Reports mostly group by a few flags, codes or small numbers. Such a batch is not hashed row by row: each row gets
-// a small code for its combination of keys, and one example of each code is looked up.
+// Reports mostly group by a few flags, codes or small numbers. Such a batch is not hashed row by row: each combination
+// of keys gets a mask of its rows, or a small code, and one example of each is looked up.
 
 // maxParts is the most combinations for which a pass over the batch for each beats one pass that scatters.
 const maxParts = 8
 
-// encode sets g.codes and returns their range, or 0 if the rows may have too many different keys for that to pay.
-func (g *Groups) encode(keys []*vec.Vector, n int) int {
+// span is the values that a key may have in a batch.
+type span struct {
+	least  int64
+	values int
+}
+
+// survey sets g.spans and counts their combinations. It returns 0 if they are too many for codes to pay.
+func (g *Groups) survey(keys []*vec.Vector, n int) int {
 	combinations := 1
+	g.spans = g.spans[:0]
 	for _, key := range keys {
 		if key.Form != vec.Ints && key.Form != vec.Dict || len(key.Nulls) > 0 || n < 64 {
 			return 0
@@ -29,29 +37,37 @@ func (g *Groups) encode(keys []*vec.Vector, n int) int {
 		if uint64(greatest-least) >= uint64(n/2/combinations) {
 			return 0
 		}
-		values := greatest - least + 1
-		g.codes, g.shifted = vec.Resize(g.codes, n), vec.Resize(g.shifted, n)
-		if combinations == 1 {
-			kernel.Unpack(g.codes, key.Ints, -least)
-		} else {
-			kernel.Scale(g.codes, g.codes, values)
-			kernel.Unpack(g.shifted, key.Ints, -least)
-			kernel.Add(g.codes, g.codes, g.shifted)
-		}
-		combinations *= int(values)
+		values := int(greatest-least) + 1
+		g.spans, combinations = append(g.spans, span{least, values}), combinations*values
 	}
 	return combinations
 }
 
-func (g *Groups) assignParts(a *Assignment, keys []*vec.Vector, combinations int) {
-	words := kernel.Words(a.Rows)
-	g.mask, g.examples = vec.Resize(g.mask, combinations*words), g.examples[:0]
-	for code := range combinations {
-		mask := g.mask[code*words:][:words]
-		kernel.SelectAll(mask, a.Rows)
-		if combinations > 1 {
-			kernel.KeepBetween(mask, g.codes, int64(code), int64(code))
+// divide gives each combination a mask of its rows. Each value of a key but the least takes its rows out of the masks so far.
+func (g *Groups) divide(keys []*vec.Vector, n, combinations int) []uint64 {
+	words := kernel.Words(n)
+	g.mask = vec.Resize(g.mask, (combinations+1)*words)
+	matching, masks := g.mask[:words], g.mask[words:2*words]
+	kernel.SelectAll(masks, n)
+	for k, span := range g.spans {
+		divided := masks
+		for i := 1; i < span.values; i++ {
+			kernel.SelectAll(matching, n)
+			kernel.KeepBetween(matching, keys[k].Ints, span.least+int64(i), span.least+int64(i))
+			for mask := range slices.Chunk(divided, words) {
+				for w, word := range matching {
+					masks = append(masks, mask[w]&word)
+					mask[w] &^= word
+				}
+			}
 		}
+	}
+	return masks
+}
+
+func (g *Groups) assignParts(a *Assignment, keys []*vec.Vector, combinations int) {
+	g.examples = g.examples[:0]
+	for mask := range slices.Chunk(g.divide(keys, a.Rows, combinations), kernel.Words(a.Rows)) {
 		for w, word := range mask {
 			if word != 0 {
 				a.Parts = append(a.Parts, Part{Mask: mask, Rows: kernel.Count(mask)})
@@ -65,7 +81,19 @@ func (g *Groups) assignParts(a *Assignment, keys []*vec.Vector, combinations int
 	}
 }
 
+// encode sets g.codes.
+func (g *Groups) encode(keys []*vec.Vector, n int) {
+	g.codes, g.shifted = vec.Resize(g.codes, n), vec.Resize(g.shifted, n)
+	kernel.Unpack(g.codes, keys[0].Ints, -g.spans[0].least)
+	for k, span := range g.spans[1:] {
+		kernel.Scale(g.codes, g.codes, int64(span.values))
+		kernel.Unpack(g.shifted, keys[k+1].Ints, -span.least)
+		kernel.Add(g.codes, g.codes, g.shifted)
+	}
+}
+
 func (g *Groups) assignCodes(a *Assignment, keys []*vec.Vector, combinations int) {
+	g.encode(keys, a.Rows)
 	g.byCode, g.examples = vec.Resize(g.byCode, combinations), g.examples[:0]
 	clear(g.byCode)
 	for row, code := range g.codes {

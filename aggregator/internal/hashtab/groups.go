@@ -19,6 +19,7 @@ type Groups struct {
 	firsts, unlike []int32
 	found          vec.Vector
 	hashes         []uint64
+	spans          []span
 	codes, shifted []int64
 	mask           []uint64
 	examples       []int32
@@ -49,7 +50,7 @@ func (g *Groups) IsHashed() bool { return g.dense.groups == nil }
 // Assign finds or makes the group of each of n rows.
 func (g *Groups) Assign(a *Assignment, keys []*vec.Vector, n int) {
 	a.Rows, a.Parts, a.each = n, a.Parts[:0], a.each[:0]
-	switch combinations := g.encode(keys[:g.identifying], n); {
+	switch combinations := g.survey(keys[:g.identifying], n); {
 	case combinations == 0:
 		a.each = g.lookUp(a.each, keys, n)
 	case combinations <= maxParts:

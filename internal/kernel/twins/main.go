@@ -19,8 +19,7 @@ func main() {
 		w.function("unpackMasked", "(dst *int64, values *int%d, blocks int, base int64, mask *uint64)", unpackMasked)
 	}
 	function("selectedRows", "(rows *int32, mask *uint64, blocks int, first int64)", set.selectedRows)
-	declare("members", "(mask *uint64, values *int64, blocks int, bitmap *uint64, least, last, one int64)")
-	finish(avx512, members)
+	function("members", "(mask *uint64, values *int64, blocks int, bitmap *uint64, least, last, one int64)", members)
 	function("sum64", "(values *int64, blocks int) int64", sum)
 	function("sumMasked64", "(values *int64, blocks int, mask *uint64) int64", set.sumMasked)
 	function("bounds64", "(values *int64, blocks int) (least, greatest int64)", bounds)
@@ -40,14 +39,10 @@ func main() {
 	Generate()
 }
 
-func declare(name, signature string) {
-	TEXT(name, NOSPLIT, "func"+signature)
-	Pragma("noescape")
-}
-
 // function chooses between its bodies as it starts. A call through a variable would make its arguments escape.
 func function(name, signature string, body func(set)) {
-	declare(name, signature)
+	TEXT(name, NOSPLIT, "func"+signature)
+	Pragma("noescape")
 	CMPB(NewDataAddr(Symbol{Name: "·isWide"}, 0), U8(0))
 	JEQ(LabelRef("avx2"))
 	finish(avx512, body)

@@ -201,12 +201,12 @@ func (s set) sumMasked() {
 				VPADDQ(s.at(values, i), totals[i%4], k, totals[i%4])
 			}
 		} else {
-			signs := YMM()
+			signs, zero := YMM(), s.zero()
 			VPBROADCASTQ(mask, signs)
 			VPSLLVQ(signShifts, signs, signs)
 			for i := s.steps() - 1; i >= 0; i-- {
 				v := YMM()
-				VMASKMOVPD(s.at(values, i), signs, v)
+				VBLENDVPD(signs, s.at(values, i), zero, v)
 				VPSLLQ(U8(4), signs, signs)
 				VPADDQ(v, totals[i%4], totals[i%4])
 			}
@@ -215,9 +215,36 @@ func (s set) sumMasked() {
 	})
 }
 
-// members fetches each value's word of a bitmap, and rotates its bit to the lowest place. It is for AVX-512 alone,
-// since the processors without it gather no faster than a loop does.
+// membersOneByOne uses no vectors, since many processors with only AVX2 gather slowly. Go would branch where it does not.
+func membersOneByOne(s set) {
+	mask, values, bitmap, least, last := pointer("mask"), pointer("values"), pointer("bitmap"), parameter("least"), parameter("last")
+	s.eachBlock(func() {
+		found := GP64()
+		XORQ(found, found)
+		for row := 63; row >= 0; row-- {
+			at, word := GP64(), GP64()
+			MOVQ(values.Offset(row*8), at)
+			SUBQ(least, at)
+			MOVQ(at, word)
+			SHRQ(U8(6), word)
+			CMPQ(word, last)
+			CMOVQCC(last, word)
+			MOVQ(bitmap.Idx(word, 8), word)
+			BTQ(at, word)
+			ADCQ(found, found)
+		}
+		MOVQ(found, mask)
+		advance(mask, 8)
+		advance(values, 512)
+	})
+}
+
+// members fetches each value's word of a bitmap, and rotates its bit to the lowest place.
 func members(s set) {
+	if s == avx2 {
+		membersOneByOne(s)
+		return
+	}
 	mask, values, bitmap := pointer("mask"), pointer("values"), pointer("bitmap")
 	least, last, one := s.splat64("least"), s.splat64("last"), s.splat64("one")
 	all := K()
