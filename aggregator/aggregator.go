@@ -25,6 +25,7 @@ import (
 	"daybreak/changelog"
 	"daybreak/internal/access"
 	"daybreak/internal/monitor"
+	"daybreak/internal/sql"
 )
 
 // Config says what to serve, and where.
@@ -90,6 +91,7 @@ func Listen(config Config) (*Aggregator, error) {
 	if err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
+	sql.Warm()
 	return a, nil
 }
 

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	"daybreak/internal/sql"
 )
 
 func encode(f *testing.F, messages ...pgproto3.FrontendMessage) (bytes []byte) {
@@ -24,6 +26,8 @@ func encode(f *testing.F, messages ...pgproto3.FrontendMessage) (bytes []byte) {
 // error, and the session must end when the client does.
 func FuzzWire(f *testing.F) {
 	a, _ := serveOrphan(f, 0)
+	_, err := sql.Parse("select") // Loading the parser can take longer than the fuzzer allows one input.
+	must(f, err)
 	startup := encode(f, &pgproto3.StartupMessage{ProtocolVersion: pgproto3.ProtocolVersion30,
 		Parameters: map[string]string{"user": "me", "options": "-c statement_timeout=2s -c default_transaction_read_only=on"}})
 	f.Add(false, startup)

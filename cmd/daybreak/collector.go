@@ -33,7 +33,8 @@ func paceCollector() {
 	runtime.AddCleanup(new([64]byte), func(struct{}) { paceCollector() }, struct{}{})
 }
 
-// releaseAtRest gives memory back once a burst of work is over, such as a copy or a large query. The runtime would take minutes.
+// releaseAtRest gives memory back once a burst of work is over, such as a copy, a large query or the loading of the
+// parser. The runtime would take minutes.
 func releaseAtRest() {
 	const burst, calm = 48 << 20, 2 << 20
 	var settled, last uint64

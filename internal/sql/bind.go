@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/internal/expr"
 	"daybreak/internal/sqlstate"

@@ -3,7 +3,7 @@ package sql
 import (
 	"slices"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/internal/builtin"
 	"daybreak/internal/expr"

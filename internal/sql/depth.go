@@ -1,13 +1,14 @@
 package sql
 
 import (
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
+	pgquery "github.com/wasilibs/go-pgquery"
 
 	"daybreak/internal/sqlstate"
 )
 
-// maxDepth bounds the depth of a parse tree, through which the parser and all that follows it recurse. It is therefore
-// estimated first, from the tokens.
+// maxDepth bounds the depth of a parse tree. A few thousand levels overflow the parser's stack, and that spoils
+// every later parse in the process, so the depth is estimated first, from the tokens.
 const maxDepth = 1000
 
 // group is the tokens between two brackets, or between CASE and END. Commas and the like divide it into items,
@@ -51,10 +52,20 @@ func (g *group) add(token pg.Token) {
 	}
 }
 
-func checkDepth(tokens []*pg.ScanToken) error {
+func checkDepth(text string) error {
+	if len(text) < maxDepth {
+		return nil
+	}
+	scanned, err := pgquery.Scan(text)
+	if err != nil {
+		return parserError(text, err)
+	}
 	open, previous := []group{{}}, pg.Token_NUL
-	for _, scan := range tokens {
+	for _, scan := range scanned.Tokens {
 		token, top := scan.Token, &open[len(open)-1]
+		if token == pg.Token_SQL_COMMENT || token == pg.Token_C_COMMENT {
+			continue
+		}
 		if scan.KeywordKind != pg.KeywordKind_NO_KEYWORD && (previous == pg.Token_ASCII_46 || previous == pg.Token_AS) {
 			token = pg.Token_IDENT
 		}

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/internal/codec"
 	"daybreak/internal/expr"

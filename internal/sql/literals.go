@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/internal/sqltype"
 )

@@ -3,7 +3,7 @@ package sql
 import (
 	"strings"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 )
 
 // ColumnName returns the name that PostgreSQL gives the output column of an expression.

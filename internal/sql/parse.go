@@ -2,14 +2,14 @@
 package sql
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	pg "github.com/sqlc-dev/oliphant"
-	"github.com/sqlc-dev/oliphant/parser"
+	pg "github.com/pganalyze/pg_query_go/v6"
+	pgquery "github.com/wasilibs/go-pgquery"
+	"github.com/wasilibs/go-pgquery/parser"
 
 	"daybreak/internal/sqlstate"
 )
@@ -18,6 +18,11 @@ import (
 const MaxText = 1 << 20
 
 const byteOrderMark = "\ufeff"
+
+// Warm starts loading the parser, which takes about a second, in the background.
+func Warm() {
+	go func() { _, _ = Parse("SELECT") }()
+}
 
 // Parse returns the statements of a text. Their locations, and an error's Position, count its bytes.
 func Parse(text string) ([]*pg.RawStmt, error) {
@@ -31,38 +36,37 @@ func Parse(text string) ([]*pg.RawStmt, error) {
 	if rest, ok := strings.CutPrefix(text, byteOrderMark); ok {
 		text = strings.Repeat(" ", len(byteOrderMark)) + rest
 	}
-	tokens, err := scan(text)
-	if err != nil {
-		return nil, parserError(text, err)
-	}
-	if err := cmp.Or(checkDepth(tokens), checkBacktracking(tokens)); err != nil {
+	if err := checkDepth(text); err != nil {
 		return nil, err
 	}
-	tree, err := pg.Parse(text)
+	tree, err := pgquery.Parse(text)
 	if err != nil {
-		return nil, innermostFault(text, tokens, parserError(text, err))
+		return nil, parserError(text, err)
 	}
 	return tree.Stmts, nil
 }
 
-func scan(text string) ([]*pg.ScanToken, error) {
-	scanned, err := pg.Scan(text)
-	return slices.DeleteFunc(scanned.GetTokens(), func(t *pg.ScanToken) bool {
-		return t.Token == pg.Token_SQL_COMMENT || t.Token == pg.Token_C_COMMENT
-	}), err
-}
-
 // Tokens returns those of a text that Parse has accepted, less its comments.
 func Tokens(text string) []*pg.ScanToken {
-	tokens, _ := scan(text) // It has been scanned before.
-	return tokens
+	scanned, _ := pgquery.Scan(text) // It has been scanned before.
+	return slices.DeleteFunc(scanned.GetTokens(), func(t *pg.ScanToken) bool {
+		return t.Token == pg.Token_SQL_COMMENT || t.Token == pg.Token_C_COMMENT
+	})
+}
+
+// FirstToken returns where a statement that Parse has accepted begins, after its spaces and comments.
+func FirstToken(text string) int {
+	if tokens := Tokens(text); len(tokens) > 0 {
+		return int(tokens[0].Start)
+	}
+	return 0
 }
 
 // parserError supplies the SQLSTATE, which the parser leaves out, and counts the position in bytes.
-func parserError(text string, err error) *sqlstate.Error {
+func parserError(text string, err error) error {
 	fault, ok := errors.AsType[*parser.Error](err)
 	if !ok {
-		return sqlstate.From(err)
+		return err
 	}
 	code := sqlstate.SyntaxError
 	switch message, _, _ := strings.Cut(fault.Message, " at or near "); {

@@ -1,11 +1,8 @@
 package sql_test
 
 import (
-	"errors"
 	"strings"
 	"testing"
-
-	"google.golang.org/protobuf/proto"
 
 	"daybreak/internal/sql"
 	"daybreak/internal/sqlstate"
@@ -28,11 +25,6 @@ func TestParseRefusesAndRecovers(t *testing.T) {
 		"unions":       {"SELECT 1" + repeat(", 2 UNION SELECT 1"), sqlstate.StatementTooComplex},
 		"joins":        {"SELECT FROM a" + repeat(" JOIN b ON x AND y"), sqlstate.StatementTooComplex},
 		"cases":        {"SELECT " + repeat("CASE WHEN a THEN ") + "1" + repeat(" END"), sqlstate.StatementTooComplex},
-		"substrings":   {"SELECT " + strings.Repeat("substring(", 40) + "a" + strings.Repeat(", 1)", 40), sqlstate.StatementTooComplex},
-		"overlays":     {"SELECT " + strings.Repeat("overlay(", 40) + "a" + strings.Repeat(", b, 1)", 40), sqlstate.StatementTooComplex},
-		"objects":      {"SELECT " + strings.Repeat("json_object(", 40) + "a" + strings.Repeat(")", 40), sqlstate.StatementTooComplex},
-		"two brackets": {strings.Repeat("SELECT ((", 40) + "SELECT 1" + strings.Repeat(") + 1)", 40), sqlstate.StatementTooComplex},
-		"junk":         {"SELECT substring(a 1x, 1)", sqlstate.SyntaxError},
 		"left-deep":    {"SELECT " + strings.Repeat("(", 10) + "1" + strings.Repeat(strings.Repeat("+1", 500)+")", 10), sqlstate.StatementTooComplex},
 	} {
 		if _, err := sql.Parse(c.text); err == nil || sqlstate.From(err).Code != c.want {
@@ -42,37 +34,10 @@ func TestParseRefusesAndRecovers(t *testing.T) {
 	for _, text := range []string{
 		"\ufeffSELECT 1", "SELECT 1" + strings.Repeat("+1", 990), "SELECT 1 IN (1" + repeat(", -2") + ")", "SELECT a = 1" + repeat(" OR a = 2"),
 		strings.Repeat("SELECT (", 490) + "1" + strings.Repeat(")", 490), "SELECT CASE" + repeat(" WHEN a THEN 1") + " END",
-		"SELECT " + strings.Repeat("substring(", 12) + "a" + strings.Repeat(", 1)", 12),
-		"SELECT FROM " + strings.Repeat("(", 100) + "(SELECT 1) a" + strings.Repeat(" JOIN b ON x)", 100),
 	} {
 		if statements, err := sql.Parse(text); err != nil || len(statements) != 1 {
 			t.Errorf("%.30s: %v", text, err)
 		}
-	}
-}
-
-// The mark ^ stands before the token that PostgreSQL blames.
-func TestSyntaxErrorsPointIntoSubqueries(t *testing.T) {
-	for _, marked := range []string{
-		"SELECT * FROM (SELECT a FORM ^t) s", "SELECT 'é', (SELECT 1 +^)", "SELECT a IN (SELECT b FROM (SELECT 1 WHERE ^, 2) s)", "SELECT (SELECT 1^", "SELECT (^",
-		"SELECT * FROM (VALUES (1), (2 ^3)) v", "SELECT ((WITH w AS (SELECT 1) TABLE ^1) + 1)", "SELECT abs(^SELECT 1)", "SELECT ((SELECT 1) ^a)",
-	} {
-		_, err := sql.Parse(strings.Replace(marked, "^", "", 1))
-		if fault := sqlstate.From(err); fault.Code != sqlstate.SyntaxError || fault.Position != strings.Index(marked, "^")+1 {
-			t.Errorf("%s: %v, at %d", marked, err, fault.Position)
-		}
-	}
-}
-
-func TestSpacingLeavesNoTraceInATreeWithoutLocations(t *testing.T) {
-	const text = "SELECT ARRAY [ 1 , 2 ] , f ( x => 1 ) OVER ( ORDER BY a ) FROM t JOIN u ON a IN ( 1 , 2 ) WHERE CASE WHEN b THEN c :: int END"
-	narrow, err := sql.Parse(text)
-	wide, wideErr := sql.Parse(strings.ReplaceAll(text, " ", " /**/ "))
-	if err := errors.Join(err, wideErr); err != nil {
-		t.Fatal(err)
-	}
-	if a, b := narrow[0].Stmt, wide[0].Stmt; proto.Equal(a, b) || !proto.Equal(sql.WithoutLocations(a), sql.WithoutLocations(b)) {
-		t.Errorf("%v\n%v", sql.WithoutLocations(a), sql.WithoutLocations(b))
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/internal/builtin"
 	"daybreak/internal/expr"

@@ -3,7 +3,7 @@ package catalog
 import (
 	"sync"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/internal/frame"
 	"daybreak/internal/sql"

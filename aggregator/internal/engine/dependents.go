@@ -3,7 +3,7 @@ package engine
 import (
 	"slices"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/internal/sqlstate"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/exec"

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/exec"

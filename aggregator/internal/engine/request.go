@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
 
 	"daybreak/aggregator/internal/catalog"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/internal/sql"
@@ -54,16 +54,18 @@ func ReadViewFile(path string) (*ViewFile, error) {
 func firstInvalid(text string) int { return max(strings.IndexAny(text, "\x00\uFFFD"), 0) }
 
 func (f *ViewFile) add(statement *pg.RawStmt) error {
-	v := fileView{start: int(statement.StmtLocation), named: int(statement.StmtLocation)}
+	v := fileView{start: int(statement.StmtLocation)}
 	text := f.text[v.start:]
 	if statement.StmtLen > 0 {
 		text = text[:statement.StmtLen]
 	}
 	if catalog.IsDeclaration(statement.Stmt) {
+		v.named = v.start + sql.FirstToken(text)
 		return f.addFunction(text, v)
 	}
 	create := statement.Stmt.GetCreateTableAsStmt()
 	if create.GetObjtype() != pg.ObjectType_OBJECT_MATVIEW {
+		v.named = v.start + sql.FirstToken(text)
 		return f.fault(errors.New("the file can have only CREATE MATERIALIZED VIEW, FUNCTION and AGGREGATE statements"), v)
 	}
 	v.named = int(create.Into.Rel.Location)

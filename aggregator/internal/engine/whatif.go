@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/hashtab"

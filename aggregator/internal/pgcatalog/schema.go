@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/internal/codec"

@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/store"
@@ -53,25 +53,19 @@ func BindChange(stmt *pg.Node, context Context) (*Plan, error) {
 	b := newBinder(context)
 	c := &changing{selection: selection{scope: b.inner(nil)}, others: &namespace{}, counted: map[int]*expr.Expr{}, old: []*expr.Expr{bigint(0), null(store.IDType)}}
 	var clauses []func() error
-	var returning *pg.ReturningClause
 	switch insert, update, del := stmt.GetInsertStmt(), stmt.GetUpdateStmt(), stmt.GetDeleteStmt(); {
 	case insert != nil:
-		c.Verb, c.target, returning = "INSERT", insert.Relation, insert.ReturningClause
-		c.stmt = &pg.SelectStmt{WithClause: insert.WithClause}
+		c.Verb, c.target, c.stmt = "INSERT", insert.Relation, &pg.SelectStmt{WithClause: insert.WithClause, TargetList: insert.ReturningList}
 		clauses = []func() error{func() error { return c.insert(insert) }, c.complete}
 	case update != nil:
-		c.Verb, c.target, returning = "UPDATE", update.Relation, update.ReturningClause
-		c.stmt = &pg.SelectStmt{WithClause: update.WithClause, FromClause: update.FromClause, WhereClause: update.WhereClause}
+		c.Verb, c.target = "UPDATE", update.Relation
+		c.stmt = &pg.SelectStmt{WithClause: update.WithClause, FromClause: update.FromClause, WhereClause: update.WhereClause, TargetList: update.ReturningList}
 		clauses = []func() error{c.oldRows, func() error { return c.update(update.TargetList) }, c.complete}
 	default:
-		c.Verb, c.target, returning = "DELETE", del.Relation, del.ReturningClause
-		c.stmt = &pg.SelectStmt{WithClause: del.WithClause, FromClause: del.UsingClause, WhereClause: del.WhereClause}
+		c.Verb, c.target = "DELETE", del.Relation
+		c.stmt = &pg.SelectStmt{WithClause: del.WithClause, FromClause: del.UsingClause, WhereClause: del.WhereClause, TargetList: del.ReturningList}
 		clauses = []func() error{c.oldRows}
 	}
-	if options := returning.GetOptions(); len(options) > 0 {
-		return nil, sqlstate.Unsupported("RETURNING WITH").At(options[0].GetReturningOption().Location)
-	}
-	c.stmt.TargetList = returning.GetExprs()
 	for _, clause := range slices.Concat([]func() error{c.with, c.findTarget}, clauses) {
 		if err := clause(); err != nil {
 			return nil, err

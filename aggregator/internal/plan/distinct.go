@@ -12,7 +12,7 @@ import (
 // distinctKeys binds DISTINCT ON.
 func (s *selection) distinctKeys() error {
 	for _, node := range s.stmt.DistinctClause {
-		if node.GetNode() == nil {
+		if node.Node == nil {
 			return nil
 		}
 		value, err := s.sortValue(node, "DISTINCT ON")

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/internal/expr"
@@ -113,7 +113,7 @@ func (f fromClause) functions(n *pg.RangeFunction) (Node, *namespace, error) {
 	for _, node := range n.Functions {
 		parts := node.GetList().Items
 		definitions := slices.Concat(n.Coldeflist, parts[1].GetList().GetItems())
-		if len(n.Coldeflist) > 0 && (len(n.Functions) > 1 || n.Ordinality || parts[1].GetNode() != nil) {
+		if len(n.Coldeflist) > 0 && (len(n.Functions) > 1 || n.Ordinality || parts[1].Node != nil) {
 			return nil, nil, sqlstate.SyntaxError.Errorf("this column definition list must be inside ROWS FROM, after its function")
 		}
 		calls, err := f.in("functions in FROM").setCalls(parts[0], len(definitions) > 0)

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/internal/expr"
 	"daybreak/internal/sqlstate"

@@ -1,7 +1,7 @@
 package plan
 
 import (
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/internal/expr"
 	"daybreak/internal/sql"

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/internal/expr"

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/internal/expr"
@@ -27,7 +27,7 @@ func (b *binder) rowsOf(call *invocation, params []*expr.Expr) (relation, error)
 func (f fromClause) tableFunction(n *pg.RangeFunction) (Node, *namespace, error) {
 	b, parts := f.binder, n.Functions[0].GetList().Items
 	isSet := func(f *catalog.Function) bool { d, err := f.Declared(); return err == nil && d.IsSet }
-	if len(n.Functions) > 1 || n.Ordinality || len(n.Coldeflist) > 0 || parts[1].GetNode() != nil ||
+	if len(n.Functions) > 1 || n.Ordinality || len(n.Coldeflist) > 0 || parts[1].Node != nil ||
 		!slices.ContainsFunc(b.overloads(parts[0].GetFuncCall().GetFuncname()), isSet) {
 		return nil, nil, nil
 	}

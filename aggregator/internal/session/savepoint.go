@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"daybreak/internal/sqlstate"
 )

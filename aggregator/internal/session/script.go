@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -55,7 +54,7 @@ func (statement *Statement) hasRows() bool {
 	node := statement.node
 	return isQuery(node) && node.GetDeclareCursorStmt() == nil || node.GetVariableShowStmt() != nil || node.GetExecuteStmt() != nil ||
 		node.GetFetchStmt() != nil && !node.GetFetchStmt().Ismove ||
-		cmp.Or(node.GetInsertStmt().GetReturningClause(), node.GetUpdateStmt().GetReturningClause(), node.GetDeleteStmt().GetReturningClause()) != nil
+		len(node.GetInsertStmt().GetReturningList())+len(node.GetUpdateStmt().GetReturningList())+len(node.GetDeleteStmt().GetReturningList()) > 0
 }
 
 func (s *Session) runWith(ctx context.Context, statement *Statement, args Arguments, consume Consumer) (err error) {

@@ -9,7 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	pg "github.com/sqlc-dev/oliphant"
+	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
 
 	"daybreak/aggregator/internal/catalog"
