@@ -1,8 +1,11 @@
 package sql_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
+
+	"google.golang.org/protobuf/proto"
 
 	"daybreak/internal/sql"
 	"daybreak/internal/sqlstate"
@@ -34,10 +37,23 @@ func TestParseRefusesAndRecovers(t *testing.T) {
 	for _, text := range []string{
 		"\ufeffSELECT 1", "SELECT 1" + strings.Repeat("+1", 990), "SELECT 1 IN (1" + repeat(", -2") + ")", "SELECT a = 1" + repeat(" OR a = 2"),
 		strings.Repeat("SELECT (", 490) + "1" + strings.Repeat(")", 490), "SELECT CASE" + repeat(" WHEN a THEN 1") + " END",
+		"SELECT operator, now() at, 1 IS NOT NULL IS TRUE FROM t GROUP BY operator",
 	} {
 		if statements, err := sql.Parse(text); err != nil || len(statements) != 1 {
 			t.Errorf("%.30s: %v", text, err)
 		}
+	}
+}
+
+func TestSpacingLeavesNoTraceInATreeWithoutLocations(t *testing.T) {
+	const text = "SELECT ARRAY [ 1 , 2 ] , f ( x => 1 ) OVER ( ORDER BY a ) FROM t JOIN u ON a IN ( 1 , 2 ) WHERE CASE WHEN b THEN c :: int END"
+	narrow, err := sql.Parse(text)
+	wide, wideErr := sql.Parse(strings.ReplaceAll(text, " ", " /**/ "))
+	if err := errors.Join(err, wideErr); err != nil {
+		t.Fatal(err)
+	}
+	if a, b := narrow[0].Stmt, wide[0].Stmt; proto.Equal(a, b) || !proto.Equal(sql.WithoutLocations(a), sql.WithoutLocations(b)) {
+		t.Errorf("%v\n%v", sql.WithoutLocations(a), sql.WithoutLocations(b))
 	}
 }
 

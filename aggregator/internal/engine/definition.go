@@ -13,9 +13,6 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protopath"
-	"google.golang.org/protobuf/reflect/protorange"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/changelog"
@@ -178,21 +175,6 @@ var errNoData = sqlstate.Unsupported("WITH NO DATA").WithHint("A view here is al
 
 // digest hashes a parse tree without its locations.
 func digest(tree proto.Message) ([sha256.Size]byte, error) {
-	tree = proto.Clone(tree)
-	err := protorange.Range(tree.ProtoReflect(), func(path protopath.Values) error {
-		if m, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
-			m.Range(func(field protoreflect.FieldDescriptor, _ protoreflect.Value) bool {
-				if strings.HasSuffix(string(field.Name()), "location") {
-					m.Clear(field)
-				}
-				return true
-			})
-		}
-		return nil
-	})
-	if err != nil {
-		return [sha256.Size]byte{}, err
-	}
-	bytes, err := proto.MarshalOptions{Deterministic: true}.Marshal(tree)
+	bytes, err := proto.MarshalOptions{Deterministic: true}.Marshal(sql.WithoutLocations(tree))
 	return sha256.Sum256(bytes), err
 }

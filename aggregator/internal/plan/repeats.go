@@ -5,11 +5,9 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/reflect/protopath"
-	"google.golang.org/protobuf/reflect/protorange"
-	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"daybreak/internal/expr"
+	"daybreak/internal/sql"
 )
 
 // repeats recognizes an expression with a subquery when it is written again, as in SELECT and then in GROUP BY. Bound
@@ -32,7 +30,7 @@ func (r *repeats) record(node *pg.Node, s scope) (*expr.Expr, error) {
 // value is binder.value, unless the expression is a repeat.
 func (r *repeats) value(node *pg.Node, s scope) (*expr.Expr, error) {
 	for i, other := range r.written {
-		if reflect.TypeOf(node.Node) == reflect.TypeOf(other.Node) && proto.Equal(withoutLocations(node), withoutLocations(other)) {
+		if reflect.TypeOf(node.Node) == reflect.TypeOf(other.Node) && proto.Equal(sql.WithoutLocations(node), sql.WithoutLocations(other)) {
 			return r.values[i], nil
 		}
 	}
@@ -41,18 +39,4 @@ func (r *repeats) value(node *pg.Node, s scope) (*expr.Expr, error) {
 		return nil, err
 	}
 	return s.binder.scalars.Resolve(value)
-}
-
-func withoutLocations(node *pg.Node) *pg.Node {
-	node = proto.CloneOf(node)
-	// Only the function's own error could be returned.
-	_ = protorange.Range(node.ProtoReflect(), func(path protopath.Values) error {
-		if message, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
-			if location := message.Descriptor().Fields().ByName("location"); location != nil {
-				message.Clear(location)
-			}
-		}
-		return nil
-	})
-	return node
 }
