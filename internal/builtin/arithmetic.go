@@ -47,8 +47,22 @@ func (r registry) addArithmetic() {
 	r.add("-(numeric) numeric", total(func(r *row) vec.Value { return numeric.Neg(r.numeric(0)) }))
 }
 
+// onNumerics lifts a costly function. A row with the arguments of the one before gets its result, as when a
+// subquery's average is joined to many rows.
 func onNumerics(f func(x, y vec.Value) (vec.Value, error)) expr.Func {
-	return fallible(func(r *row) (vec.Value, error) { return f(r.numeric(0), r.numeric(1)) })
+	return expr.Func{CanFail: always, New: func(call *expr.Expr) expr.Kernel {
+		last, result := [2]vec.Value{vec.Null, vec.Null}, vec.Null
+		return fallible(func(r *row) (vec.Value, error) {
+			if args := [2]vec.Value{r.numeric(0), r.numeric(1)}; args != last {
+				x, err := f(args[0], args[1])
+				if err != nil {
+					return x, err
+				}
+				last, result = args, x
+			}
+			return result, nil
+		}).New(call)
+	}}
 }
 
 // valueBits returns the bits of an integer type besides its sign. A numeric held as an integer has those of a bigint.
