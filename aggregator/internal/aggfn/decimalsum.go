@@ -26,19 +26,20 @@ type decimalSum struct {
 
 func (s *decimalSum) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign) {
 	arg := args[0]
-	if arg.Form != vec.Ints || len(arg.Scales) > 0 && !s.growsOnly {
+	if arg.Form != vec.Ints {
 		for i, group := range rows.Each() {
-			s.addRow(group, arg, i, sign)
+			if !arg.IsNull(i) {
+				s.addValue(group, arg.Value(i), sign)
+			}
 		}
 		return
 	}
-	// A row with fewer decimals can go in this lane too, once one that has them all is there.
-	lane, isMixed := s.lane(-int(arg.Scale)), len(arg.Scales) > 0
-	if isMixed && len(lane) < rows.Rows {
-		isMixed = slices.ContainsFunc(lane, func(c cell) bool { return c.rows == 0 })
+	if len(arg.Scales) > 0 && !s.takesFewerDecimals(arg.Scale, rows.Rows) {
+		s.addByScale(rows.Each(), arg, sign)
+		return
 	}
-	switch {
-	case len(rows.Parts) > 0 && len(arg.Nulls) == 0 && arg.Magnitude()+bits.Len(uint(rows.Rows)) < 64 && !isMixed:
+	switch lane := s.lane(-int(arg.Scale)); {
+	case len(rows.Parts) > 0 && len(arg.Nulls) == 0 && arg.Magnitude()+bits.Len(uint(rows.Rows)) < 64:
 		for _, part := range rows.Parts {
 			if part.Rows == rows.Rows {
 				lane[part.Group].add(kernel.Sum(arg.Ints), int64(part.Rows), sign)
@@ -46,14 +47,12 @@ func (s *decimalSum) add(rows *hashtab.Assignment, args []*vec.Vector, sign Sign
 				lane[part.Group].add(kernel.SumMasked(arg.Ints, part.Mask), int64(part.Rows), sign)
 			}
 		}
-	case len(arg.Nulls) == 0 && sign == Add && !isMixed:
+	case len(arg.Nulls) == 0 && sign == Add:
 		addEach(lane, rows.Each(), arg.Ints)
 	default:
 		for i, group := range rows.Each() {
-			if c := &lane[group]; isMixed && c.rows == 0 {
-				s.addRow(group, arg, i, sign)
-			} else if !arg.IsNull(i) {
-				c.add(arg.Ints[i], 1, sign)
+			if !arg.IsNull(i) {
+				lane[group].add(arg.Ints[i], 1, sign)
 			}
 		}
 	}
@@ -67,14 +66,23 @@ func addEach(lane []cell, groups []int32, values []int64) {
 	}
 }
 
-func (s *decimalSum) addRow(group int32, arg *vec.Vector, i int, sign Sign) {
-	switch {
-	case arg.IsNull(i):
-	case arg.Form == vec.Ints:
+// takesFewerDecimals reports whether a scale's lane may count rows of a lesser one: every group has that scale for good.
+// It does not look if there are more groups than rows.
+func (s *decimalSum) takesFewerDecimals(scale uint8, rows int) bool {
+	return s.growsOnly && s.groups < rows && !slices.ContainsFunc(s.lane(-int(scale)), func(c cell) bool { return c.rows == 0 })
+}
+
+func (s *decimalSum) addByScale(groups []int32, arg *vec.Vector, sign Sign) {
+	var byScale [vec.MaxScale + 1][]cell
+	for i, group := range groups {
+		if i < len(arg.Nulls) && arg.Nulls[i] {
+			continue
+		}
 		x, scale := arg.Scaled(i)
-		s.cell(-int(scale), group).add(x, 1, sign)
-	default:
-		s.addValue(group, arg.Value(i), sign)
+		if byScale[scale] == nil {
+			byScale[scale] = s.lane(-int(scale))
+		}
+		byScale[scale][group].add(x, 1, sign)
 	}
 }
 
