@@ -19,7 +19,8 @@ const MaxText = 1 << 20
 
 const byteOrderMark = "\ufeff"
 
-// Warm starts loading the parser, which takes about a second, in the background.
+// Warm starts loading the parser, which takes about a second, in the background. That is the price of its being
+// PostgreSQL's own, which accepts just what the source does.
 func Warm() {
 	go func() { _, _ = Parse("SELECT") }()
 }
