@@ -36,7 +36,7 @@ func paceCollector() {
 // releaseAtRest gives memory back once a burst of work is over, such as a copy, a large query or the loading of the
 // parser. The runtime would take minutes.
 func releaseAtRest() {
-	const burst, calm = 48 << 20, 2 << 20
+	const burst, calm = 16 << 20, 2 << 20
 	var settled, last uint64
 	for range time.Tick(500 * time.Millisecond) {
 		allocated := measureBytes("/gc/heap/allocs")
