@@ -98,6 +98,30 @@ func fill(t testing.TB, synced, unsynced int) (records []string, file []byte, du
 
 func firstSegment(dir string) string { return segmentPath(filepath.Join(dir, "partition-0"), 0) }
 
+// The record that takes a torn one's place may well end as that would have.
+func TestTornRecordIsNotCompletedByItsSuccessor(t *testing.T) {
+	dir, ending := t.TempDir(), strings.Repeat("x", 1000)
+	stream := mustOpen(t, dir, forever).Partitions()[0]
+	must(t, stream.Append(t.Context(), []byte("whole")))
+	file, err := os.OpenFile(firstSegment(dir), os.O_WRONLY|os.O_APPEND, 0)
+	must(t, err)
+	_, err = file.Write(appendRecord(nil, 1, []byte("old"+ending))[:500])
+	must(t, errors.Join(err, file.Close()))
+
+	err = stream.Read(t.Context(), 0, func(offset int64, record []byte) error {
+		switch {
+		case offset == 0: // The torn bytes have been read ahead by now.
+			return stream.Append(t.Context(), []byte("new"+ending))
+		case string(record) != "new"+ending:
+			return fmt.Errorf("got %.10q", record)
+		}
+		return errStop
+	})
+	if !errors.Is(err, errStop) {
+		t.Fatal(err)
+	}
+}
+
 // restore opens a log that has these bytes, and appends one more record. It returns all the others.
 func restore(t testing.TB, dir string, file []byte) ([]string, error) {
 	must(t, os.MkdirAll(filepath.Dir(firstSegment(dir)), 0o700))

@@ -1,6 +1,7 @@
 package filelog
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -165,16 +166,30 @@ func (c *cursor) next() ([]byte, error) {
 	}
 	record := make([]byte, le.Uint32(ahead))
 	copied := copy(record, ahead[recordHeaderSize:])
-	if _, err := c.file.ReadAt(record[copied:], c.position+recordHeaderSize+int64(copied)); errors.Is(err, io.EOF) {
-		return nil, errBroken
-	} else if err != nil {
-		return nil, err
+	if copied < len(record) {
+		if err := c.readRest(ahead[:recordHeaderSize], record, copied); err != nil {
+			return nil, err
+		}
 	}
 	if le.Uint32(ahead[4:]) != recordChecksum(c.offset, record) {
 		return nil, errBroken
 	}
 	c.ahead, c.place = ahead[recordHeaderSize+copied:], c.after(record)
 	return record, nil
+}
+
+// readRest completes a record whose header and first bytes were read earlier. Since then it may have been cut off as
+// torn. If its successor has the bytes that it lacked, the checksum would pass, so the header is read again.
+func (c *cursor) readRest(header, record []byte, known int) error {
+	var again [recordHeaderSize]byte
+	_, err := c.file.ReadAt(record[known:], c.position+recordHeaderSize+int64(known))
+	if err == nil {
+		_, err = c.file.ReadAt(again[:], c.position)
+	}
+	if errors.Is(err, io.EOF) || err == nil && !bytes.Equal(again[:], header) {
+		return errBroken
+	}
+	return err
 }
 
 // after returns the place that follows a record at p.
