@@ -20,7 +20,7 @@ const MaxText = 1 << 20
 const byteOrderMark = "\ufeff"
 
 // Warm starts loading the parser, which takes about a second, in the background. That is the price of its being
-// PostgreSQL's own, which accepts just what the source does.
+// PostgreSQL's own, from version 17.
 func Warm() {
 	go func() { _, _ = Parse("SELECT") }()
 }

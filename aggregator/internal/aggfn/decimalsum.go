@@ -75,7 +75,7 @@ func (s *decimalSum) takesFewerDecimals(scale uint8, rows int) bool {
 func (s *decimalSum) addByScale(groups []int32, arg *vec.Vector, sign Sign) {
 	var byScale [vec.MaxScale + 1][]cell
 	for i, group := range groups {
-		if i < len(arg.Nulls) && arg.Nulls[i] {
+		if arg.IsNull(i) {
 			continue
 		}
 		x, scale := arg.Scaled(i)
