@@ -2,16 +2,24 @@ package stream
 
 import (
 	"bufio"
+	"cmp"
+	"errors"
 	"net"
+	"os"
 	"time"
 )
 
-// The server sends a packet for each message, which costs it more than decoding does. So while behind, the reader
-// pauses whenever a read brings only a trickle. The kernel then delays its acknowledgements, and the server's messages
-// pile up into full packets. SO_RCVLOWAT would not do: Linux acknowledges at once while it is not met.
+// The server sends a packet for each message, which costs it more than decoding does. So while behind, the reader takes
+// all that has piled up in one go, and then leaves the socket alone. The kernel delays its acknowledgements, and the
+// server's messages fill their packets. SO_RCVLOWAT would not do: Linux acknowledges at once while it is not met.
 const (
+	// drainPeriod is under Linux's shortest delay of an acknowledgement, 40 ms.
+	drainPeriod = 30 * time.Millisecond
+	// drainBytes is more than a server sends in that time. The memory is not touched before there is a backlog.
+	drainBytes = 8 << 20
+	// A drain ends with a read that brings only a trickle, or nothing within a lull.
 	trickle = 8 << 10
-	pause   = 30 * time.Millisecond
+	lull    = time.Millisecond
 )
 
 // socket is the replication connection below TLS, which would read it a record at a time.
@@ -23,7 +31,7 @@ type socket struct {
 
 func newSocket(conn net.Conn) *socket {
 	in := &intake{conn: conn, beforeRead: func() error { return nil }}
-	return &socket{conn, in, bufio.NewReaderSize(in, 256<<10)}
+	return &socket{conn, in, bufio.NewReaderSize(in, drainBytes)}
 }
 
 // NetConn returns the layer beneath.
@@ -36,8 +44,10 @@ type intake struct {
 	conn net.Conn
 	// beforeRead is called when all that was read before has been used up.
 	beforeRead func() error
-	// behind is set by the reader. trickles says that the last read brought little.
-	behind, trickles bool
+	// behind is set by the reader.
+	behind bool
+	// drained is when the socket was last left empty.
+	drained time.Time
 }
 
 func (in *intake) Read(p []byte) (int, error) {
@@ -45,10 +55,27 @@ func (in *intake) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	// A Unix socket has no packets to fill, and holds too little for a pause.
-	if in.behind && in.trickles && in.conn.LocalAddr().Network() == "tcp" {
-		time.Sleep(pause)
+	if !in.behind || in.conn.LocalAddr().Network() != "tcp" {
+		return in.conn.Read(p)
 	}
-	n, err := in.conn.Read(p)
-	in.trickles = n < trickle
+	time.Sleep(time.Until(in.drained.Add(drainPeriod)))
+	n, err := drain(in.conn, p)
+	if n < len(p) {
+		in.drained = time.Now()
+	}
 	return n, err
+}
+
+// drain waits for some bytes, and goes on for as long as they come in bulk. So it also takes what a small window has
+// held back at the server.
+func drain(conn net.Conn, p []byte) (int, error) {
+	n, err := conn.Read(p)
+	for last := n; err == nil && last >= trickle && n < len(p); n += last {
+		_ = conn.SetReadDeadline(time.Now().Add(lull)) // It fails only if the read will.
+		last, err = conn.Read(p[n:])
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		err = nil
+	}
+	return n, cmp.Or(err, conn.SetReadDeadline(time.Time{}))
 }
