@@ -48,9 +48,6 @@ func (s *session) apply(ctx context.Context, m *pgoutput.Message) error {
 		s.noteBegun(m.XID)
 	case pgoutput.Commit:
 		s.open, s.mark.LSN, s.mark.Last, s.mark.Time = false, max(s.mark.LSN, m.LSN), s.at.LSN, max(s.mark.Time, m.Time)
-		if m.IsPlain && !s.checked.Sees(s.xid) {
-			s.shortcut.plainCommits++
-		}
 		// Version 14 also sends transactions that have nothing for us. Those can wait for the heartbeat.
 		s.due = s.due || s.at.Ordinal > 0
 	case pgoutput.Describe:

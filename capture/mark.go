@@ -32,15 +32,17 @@ func (s *session) glance(ctx context.Context) (source.Snapshot, error) {
 }
 
 // hasCatalogChanged compares the fingerprint in such a snapshot, unless a shortcut can be taken.
-func (s *session) hasCatalogChanged(ctx context.Context) (bool, error) {
-	if s.isCheckedAhead() {
-		return false, nil
+func (s *session) hasCatalogChanged(ctx context.Context) (_ bool, err error) {
+	c := &s.shortcut
+	if c.taken = s.isCheckedAhead(); !c.taken {
+		c.taken, err = s.tryShortcut(ctx)
 	}
-	if taken, err := s.tryShortcut(ctx); taken || err != nil {
+	if c.taken || err != nil {
 		return false, err
 	}
+	c.compared = time.Now()
 	var p source.Probe
-	_, err := s.seeDecoded(ctx, func() (_ source.Snapshot, err error) {
+	_, err = s.seeDecoded(ctx, func() (_ source.Snapshot, err error) {
 		p, err = s.catalog.Probe(ctx, s.conn)
 		return p.Snapshot, err
 	})
@@ -48,7 +50,7 @@ func (s *session) hasCatalogChanged(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	s.advanceClock(p)
-	s.checked = p.Snapshot
+	s.checked, c.cost = p.Snapshot, p.Cost
 	return p.Fingerprint != s.catalog.Taken.Fingerprint, nil
 }
 

@@ -11,6 +11,8 @@ const (
 	shortSpacing = 800 * time.Microsecond
 	longSpacing  = 2500 * time.Microsecond
 	markBurst    = 50 * time.Millisecond
+	// spacingPerCost keeps the reading of a large catalog to a third of one of the source's cores.
+	spacingPerCost = 3
 )
 
 // pace is the time at which the marks so far will have been paid for.

@@ -6,26 +6,28 @@ import (
 )
 
 // shortcut spares the source the fingerprint, whose cost grows with its catalog. If as many transactions have ended
-// since the last check as the stream has brought plain commits, then those are all of them, and the catalog is as it was.
+// since the last check as the stream brings plain commits for, then those are all of them, and the catalog is as it was.
 type shortcut struct {
-	plainCommits int
 	// These say whether the stream has since brought something that the last check saw, and something else.
 	hasChecked, hasUnchecked bool
-	// doubts counts the checks for which it is not tried, because it has just failed.
-	doubts int
-	// taken says that the last check took it, and compared is when one last did not.
-	taken    bool
+	// doubts counts the checks for which it is not tried, and failures the times in a row that it has failed.
+	doubts, failures int
+	// compared is when a check last needed the fingerprint, and cost is how long the source took for that.
 	compared time.Time
+	cost     time.Duration
+	// taken says that the last check did without.
+	taken bool
 }
 
-// doubtsPerFailure bounds the waste on a source that is busy with other tables or databases.
-const doubtsPerFailure = 3
+// mostFailures bounds the doubts, which double with each failure. On a source that is busy with other tables or
+// databases the shortcut always fails.
+const mostFailures = 5
 
 func (c *shortcut) spacing() time.Duration {
 	if c.taken {
 		return shortSpacing
 	}
-	return longSpacing
+	return max(longSpacing, spacingPerCost*c.cost)
 }
 
 // isCheckedAhead reports whether the stream has only brought transactions that a recent check saw, as in a backlog.
@@ -48,21 +50,25 @@ func (s *session) noteBegun(xid uint32) {
 
 // tryShortcut reports whether the catalog is certainly as it was at the last check. If so, this is now the last.
 func (s *session) tryShortcut(ctx context.Context) (bool, error) {
-	c := &s.shortcut
-	plain := c.plainCommits
-	if c.plainCommits, c.taken = 0, false; c.doubts > 0 {
-		c.doubts--
-	} else if plain > 0 && time.Since(c.compared) < heartbeat {
-		seen, err := s.glance(ctx)
-		if err != nil {
-			return false, err
-		}
-		if c.taken = seen.EndedSince(&s.checked) == plain; c.taken {
-			s.checked = seen
-			return true, nil
-		}
-		c.doubts = doubtsPerFailure
+	c, ledger := &s.shortcut, s.stream.Ledger
+	if ledger.Forget(s.checked.Sees) == 0 || time.Since(c.compared) >= heartbeat {
+		return false, nil
 	}
-	c.compared = time.Now()
-	return false, nil
+	if c.doubts > 0 {
+		c.doubts--
+		return false, nil
+	}
+	seen, err := s.glance(ctx)
+	if err != nil {
+		return false, err
+	}
+	// With several writers, some of the commits are still on their way. They are worth as long a wait as the
+	// fingerprint would be, if that is one that a timer can keep to.
+	isBetween := func(xid uint32) bool { return seen.Sees(xid) && !s.checked.Sees(xid) }
+	if !ledger.Await(ctx, seen.EndedSince(&s.checked), isBetween, c.cost.Truncate(time.Millisecond)) {
+		c.doubts, c.failures = 1<<c.failures-1, min(c.failures+1, mostFailures)
+		return false, nil
+	}
+	s.checked, c.failures = seen, 0
+	return true, nil
 }

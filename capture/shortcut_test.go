@@ -1,8 +1,11 @@
 package capture
 
 import (
+	"bytes"
 	"context"
 	"log/slog"
+	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -10,6 +13,7 @@ import (
 
 	"daybreak/capture/internal/pgoutput"
 	"daybreak/capture/internal/source"
+	"daybreak/capture/internal/stream"
 	"daybreak/internal/testenv"
 )
 
@@ -25,7 +29,7 @@ func newChecker(t *testing.T, setUp string) checker {
 	url, err := testenv.Postgres(t, "autovacuum=off").CreateDatabase(t.Context(), "source")
 	c := checker{t, &session{pipeline: &pipeline{Config: Config{Logger: slog.Default()}}, described: map[uint32]*pgoutput.Relation{}}, url}
 	c.must(err)
-	c.conn = c.connect()
+	c.conn, c.stream = c.connect(), &stream.Conn{Ledger: stream.NewLedger(8192)}
 	c.exec(c.conn, setUp, "select pg_create_logical_replication_slot('plain', 'pgoutput')")
 	c.catalog, err = source.ReadCatalog(t.Context(), c.conn, "plain", c.selection, c.omits, nil)
 	c.must(err)
@@ -53,22 +57,44 @@ func (c checker) exec(conn *pgx.Conn, transactions ...string) {
 	}
 }
 
-// commit runs some transactions, and decodes all that the stream has.
-func (c checker) commit(transactions ...string) checker {
+// send runs some transactions, and returns all that the stream has.
+func (c checker) send(transactions ...string) []pgoutput.Message {
 	c.exec(c.conn, transactions...)
 	rows, _ := c.conn.Query(c.Context(), "select data from pg_logical_slot_get_binary_changes('plain', null, null, 'proto_version', '1', 'publication_names', 'plain')")
-	messages, err := pgx.CollectRows(rows, pgx.RowTo[[]byte])
+	messages, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (m pgoutput.Message, err error) {
+		err = m.Decode(bytes.Clone(row.RawValues()[0]))
+		return m, err
+	})
 	c.must(err)
-	for _, message := range messages {
-		c.must(c.message.Decode(message))
-		c.must(c.apply(c.Context(), &c.message))
+	return messages
+}
+
+// commit is send, for messages that arrive and are decoded at once.
+func (c checker) commit(transactions ...string) checker {
+	for _, m := range c.send(transactions...) {
+		c.stream.Ledger.Note(&m)
+		c.must(c.apply(c.Context(), &m))
 	}
 	return c
 }
 
-// skipsFingerprint makes a check at which nothing but the transactions can stand in the shortcut's way.
+// skipsAsTheyArrive is skipsFingerprint, with some messages still on their way.
+func (c checker) skipsAsTheyArrive(late []pgoutput.Message, patience time.Duration) bool {
+	var arriving sync.WaitGroup
+	defer arriving.Wait()
+	arriving.Go(func() {
+		time.Sleep(20 * time.Millisecond)
+		for _, m := range late {
+			c.stream.Ledger.Note(&m)
+		}
+	})
+	c.shortcut.cost = patience
+	return c.skipsFingerprint()
+}
+
+// skipsFingerprint makes a check of all that has committed, at which only the transactions can stand in the shortcut's way.
 func (c checker) skipsFingerprint() bool {
-	c.shortcut.doubts, c.shortcut.compared = 0, time.Now().Add(time.Hour)
+	c.shortcut.doubts, c.shortcut.compared, c.shortcut.hasUnchecked = 0, time.Now().Add(time.Hour), true
 	_, err := c.hasCatalogChanged(c.Context())
 	c.must(err)
 	return c.shortcut.taken
@@ -80,8 +106,8 @@ func TestTheFingerprintIsSkippedOnlyIfNoCatalogCanHaveChanged(t *testing.T) {
 		create table whole (n int) partition by list (n); create table part (n int); create role reader; create role team;
 		create type state as enum ('open'); create type pair as (a int, b int); create publication plain for table t`)
 	const row = "insert into t default values;"
-	// A record that crosses a page of the WAL looks longer.
-	if !c.commit(row, row+"insert into other values (1)").skipsFingerprint() && !c.commit(row, row).skipsFingerprint() {
+	// These are enough for some of their records to cross a page of the WAL.
+	if !c.commit(slices.Repeat([]string{row, row + "insert into other values (1)"}, 500)...).skipsFingerprint() {
 		t.Error("it is not skipped after commits of rows alone")
 	}
 	expectComparison := func(after string) {
@@ -110,6 +136,16 @@ func TestTheFingerprintIsSkippedOnlyIfNoCatalogCanHaveChanged(t *testing.T) {
 	c.skipsFingerprint()
 	c.commit("alter table bare add b int")
 	expectComparison("a migration, and a commit that the last check had seen")
+
+	if !c.commit(row).skipsAsTheyArrive(c.send(row, row), time.Minute) {
+		t.Error("it is not skipped after commits that were still on their way")
+	}
+	// Commits need not become visible in the stream's order.
+	overtaken := c.send(row)
+	c.skipsFingerprint()
+	if c.commit(row, "alter table bare add d int").skipsAsTheyArrive(overtaken, 200*time.Millisecond) {
+		t.Error("it is skipped after a migration, and a late commit that the last check had seen")
+	}
 
 	slow := c.connect()
 	c.exec(slow, "begin; alter table bare add c int")

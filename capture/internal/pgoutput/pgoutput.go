@@ -56,15 +56,9 @@ type Column struct {
 	Identity bool
 }
 
-// plainCommitSize is that of a commit record in the WAL that has only its time and its database. A transaction that has
-// changed a catalog also lists there what other sessions must drop from their caches.
-const plainCommitSize = 48
-
 // Message is any message. Only the fields of its Kind are meaningful, and they point into the decoded bytes.
 type Message struct {
-	// IsPlain says of a commit that its transaction has certainly changed no catalog.
-	IsPlain bool
-	Kind    Kind
+	Kind Kind
 	// LSN is the start of the commit record in a Begin, and its end in a Commit. Time is the commit's.
 	LSN  frame.LSN
 	Time int64
@@ -90,10 +84,8 @@ func (m *Message) Decode(b []byte) error {
 	case Begin:
 		m.LSN, m.Time, m.XID = frame.LSN(c.uint64()), int64(c.uint64()), c.uint32()
 	case Commit:
-		c.take(1) // Flags.
-		start := frame.LSN(c.uint64())
+		c.take(1 + 8) // Flags, and the start that the Begin has told.
 		m.LSN, m.Time = frame.LSN(c.uint64()), int64(c.uint64())
-		m.IsPlain = m.LSN-start <= plainCommitSize
 	case Insert, Update, Delete:
 		m.decodeRows(&c)
 	case Truncate:

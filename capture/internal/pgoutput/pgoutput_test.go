@@ -13,7 +13,7 @@ const (
 
 var samples = map[string]Message{
 	"B" + word + "\x05" + word + "\x06" + "\x00\x00\x00\x07":      {Kind: Begin, LSN: 5, Time: 6, XID: 7},
-	"C\x00" + word + "\x05" + word + "\x08" + word + "\x06":       {Kind: Commit, LSN: 8, Time: 6, IsPlain: true},
+	"C\x00" + word + "\x05" + word + "\x08" + word + "\x06":       {Kind: Commit, LSN: 8, Time: 6},
 	"T\x00\x00\x00\x02\x01" + oid + oid:                           {Kind: Truncate, Tables: []uint32{16385, 16385}},
 	"M\x01" + word + "\x05" + "p\x00" + "\x00\x00\x00\x02" + "12": {Kind: Logical, Prefix: []byte("p"), Content: []byte("12")},
 	"I" + oid + "N\x00\x02" + "b\x00\x00\x00\x01x" + "n":          {Kind: Insert, Table: 16385, New: []Value{{Binary, []byte("x")}, {Format: Null}}},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -18,6 +19,8 @@ type Probe struct {
 	// Flushed was the end of the durable WAL when the source's clock read Time.
 	Flushed frame.LSN
 	Time    int64
+	// Cost is how long the source took for it.
+	Cost time.Duration
 }
 
 // probeSQL hashes the xmins of catalog rows. Every change to a row gives it a new one, while VACUUM and ANALYZE
@@ -43,14 +46,14 @@ func (c *Catalog) probeSQL() string {
 	}
 	return `select pg_current_snapshot()::text, hash_array_extended(array(select xmin from ` + strings.Join(rows, " union all select xmin from ") + `),
 		(select (rolsuper::int + 2 * rolbypassrls::int + 4 * cardinality($2::oid[]))::int8 from pg_roles where rolname = current_user)),
-		(pg_current_wal_flush_lsn() - '0/0')::int8, timestamptz_send(statement_timestamp())`
+		(pg_current_wal_flush_lsn() - '0/0')::int8, timestamptz_send(statement_timestamp()), clock_timestamp() - statement_timestamp()`
 }
 
 // Probe tells whether the catalog is still as it was read.
 func (c *Catalog) Probe(ctx context.Context, conn *pgx.Conn) (Probe, error) {
 	var p Probe
 	var clock []byte
-	err := conn.QueryRow(ctx, c.probeQuery, c.watchedRelations, c.watchedTypes).Scan(&p.Snapshot, &p.Fingerprint, &p.Flushed, &clock)
+	err := conn.QueryRow(ctx, c.probeQuery, c.watchedRelations, c.watchedTypes).Scan(&p.Snapshot, &p.Fingerprint, &p.Flushed, &clock, &p.Cost)
 	if err == nil {
 		p.Time = int64(binary.BigEndian.Uint64(clock))
 	}

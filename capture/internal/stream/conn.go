@@ -3,8 +3,10 @@ package stream
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
+	"strconv"
 
 	"github.com/jackc/pglogrepl"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -15,6 +17,8 @@ import (
 
 // Conn is a replication connection. A slot's name has only letters, digits and _, and is also the publication's.
 type Conn struct {
+	// Ledger is filled by Receive.
+	Ledger *Ledger
 	pg     *pgconn.PgConn
 	socket *socket
 }
@@ -36,7 +40,19 @@ func Connect(ctx context.Context, address source.Address) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Conn{pg: pg, socket: source.Beneath[*socket](pg.Conn())}, nil
+	pageSize, err := walPageSize(ctx, pg)
+	if err != nil {
+		return nil, errors.Join(err, pg.Close(ctx))
+	}
+	return &Conn{Ledger: NewLedger(pageSize), pg: pg, socket: source.Beneath[*socket](pg.Conn())}, nil
+}
+
+func walPageSize(ctx context.Context, pg *pgconn.PgConn) (int, error) {
+	results, err := pg.Exec(ctx, "show wal_block_size").ReadAll()
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(string(results[0].Rows[0][0]))
 }
 
 // Close ends the connection, and with it the claim. Receive and Confirm must have returned.

@@ -51,6 +51,7 @@ func (r Run) Messages() iter.Seq[[]byte] {
 // receiver gathers messages into runs.
 type receiver struct {
 	intake *intake
+	ledger *Ledger
 	send   func(Run) error
 	// held has not been sent on. Its first whole bytes end between transactions.
 	held    []byte
@@ -63,7 +64,7 @@ type receiver struct {
 // Receive follows Start, and sends runs until it fails or ctx ends. It never waits for more while it has something.
 func (c *Conn) Receive(ctx context.Context, runs chan<- Run) error {
 	defer context.AfterFunc(ctx, func() { c.socket.Close() })()
-	r := &receiver{intake: c.socket.intake, send: func(run Run) error {
+	r := &receiver{intake: c.socket.intake, ledger: c.Ledger, send: func(run Run) error {
 		select {
 		case runs <- run:
 			return nil
@@ -105,14 +106,14 @@ func (r *receiver) take(data []byte) error {
 		r.held = append(make([]byte, 0, size+runSize), r.held...)
 	}
 	r.held = append(binary.NativeEndian.AppendUint32(r.held, uint32(len(message))), message...)
-	switch pgoutput.Kind(message[0]) {
-	case pgoutput.Begin:
+	if kind := pgoutput.Kind(message[0]); kind == pgoutput.Begin || kind == pgoutput.Commit {
 		if err := r.message.Decode(message); err != nil {
 			return err
 		}
-		r.open, r.intake.behind = true, sent-r.message.Time > behindAfter.Microseconds()
-	case pgoutput.Commit:
-		r.open = false
+		r.ledger.Note(&r.message)
+		if r.open = kind == pgoutput.Begin; r.open {
+			r.intake.behind = sent-r.message.Time > behindAfter.Microseconds()
+		}
 	}
 	if !r.open {
 		r.whole = len(r.held)
