@@ -40,7 +40,6 @@ func (s *session) hasCatalogChanged(ctx context.Context) (_ bool, err error) {
 	if c.taken || err != nil {
 		return false, err
 	}
-	c.compared = time.Now()
 	var p source.Probe
 	_, err = s.seeDecoded(ctx, func() (_ source.Snapshot, err error) {
 		p, err = s.catalog.Probe(ctx, s.conn)
@@ -50,7 +49,8 @@ func (s *session) hasCatalogChanged(ctx context.Context) (_ bool, err error) {
 		return false, err
 	}
 	s.advanceClock(p)
-	s.checked, c.cost = p.Snapshot, p.Cost
+	c.noteComparison(p)
+	s.checked = p.Snapshot
 	return p.Fingerprint != s.catalog.Taken.Fingerprint, nil
 }
 

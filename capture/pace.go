@@ -11,9 +11,23 @@ const (
 	shortSpacing = 800 * time.Microsecond
 	longSpacing  = 2500 * time.Microsecond
 	markBurst    = 50 * time.Millisecond
-	// spacingPerCost keeps the reading of a large catalog to a third of one of the source's cores.
+	// spacingPerCost gives the source a rest from a large catalog. No cost counts for more than mostCost, so that one
+	// slow fingerprint does not hold up the loop.
 	spacingPerCost = 3
+	mostCost       = markBurst / spacingPerCost
 )
+
+// spacing is what the last check calls for. Copies need the loop for each table, and cost the source more than checks do.
+func (s *session) spacing() time.Duration {
+	switch {
+	case s.shortcut.taken:
+		return shortSpacing
+	case s.unfinished > 0:
+		return longSpacing
+	default:
+		return max(longSpacing, spacingPerCost*s.shortcut.cost)
+	}
+}
 
 // pace is the time at which the marks so far will have been paid for.
 type pace struct{ paid time.Time }

@@ -3,6 +3,8 @@ package capture
 import (
 	"testing"
 	"time"
+
+	"daybreak/capture/internal/source"
 )
 
 func TestMarksAreSpacedOnlyAfterABurst(t *testing.T) {
@@ -18,5 +20,15 @@ func TestMarksAreSpacedOnlyAfterABurst(t *testing.T) {
 			now = now.Add(wait)
 		}
 		now = now.Add(time.Second)
+	}
+}
+
+func TestSpacingFollowsTheFingerprintsCostWithinLimits(t *testing.T) {
+	var s session
+	for cost, want := range map[time.Duration]time.Duration{0: longSpacing, 8 * time.Millisecond: 24 * time.Millisecond, time.Minute: markBurst} {
+		s.shortcut.noteComparison(source.Probe{Cost: cost})
+		if got := s.spacing().Round(time.Microsecond); got != want {
+			t.Errorf("after a fingerprint of %v it is %v, want %v", cost, got, want)
+		}
 	}
 }

@@ -165,7 +165,7 @@ func (s *session) step(ctx context.Context) error {
 		signal(s.marked)
 		// A strict reader is likely to be back at once, and waits for each of its marks.
 		if mark := vouching[len(vouching)-1].(*frame.Mark); len(mark.Barriers) == 0 {
-			return s.pace.keep(ctx, s.shortcut.spacing())
+			return s.pace.keep(ctx, s.spacing())
 		}
 	}
 	return nil

@@ -3,6 +3,8 @@ package capture
 import (
 	"context"
 	"time"
+
+	"daybreak/capture/internal/source"
 )
 
 // shortcut spares the source the fingerprint, whose cost grows with its catalog. If as many transactions have ended
@@ -23,11 +25,12 @@ type shortcut struct {
 // databases the shortcut always fails.
 const mostFailures = 5
 
-func (c *shortcut) spacing() time.Duration {
-	if c.taken {
-		return shortSpacing
-	}
-	return max(longSpacing, spacingPerCost*c.cost)
+func (c *shortcut) noteComparison(p source.Probe) {
+	c.compared, c.cost = time.Now(), min(p.Cost, mostCost)
+}
+
+func (c *shortcut) noteFailure() {
+	c.doubts, c.failures = 1<<c.failures-1, min(c.failures+1, mostFailures)
 }
 
 // isCheckedAhead reports whether the stream has only brought transactions that a recent check saw, as in a backlog.
@@ -66,7 +69,7 @@ func (s *session) tryShortcut(ctx context.Context) (bool, error) {
 	// fingerprint would be, if that is one that a timer can keep to.
 	isBetween := func(xid uint32) bool { return seen.Sees(xid) && !s.checked.Sees(xid) }
 	if !ledger.Await(ctx, seen.EndedSince(&s.checked), isBetween, c.cost.Truncate(time.Millisecond)) {
-		c.doubts, c.failures = 1<<c.failures-1, min(c.failures+1, mostFailures)
+		c.noteFailure()
 		return false, nil
 	}
 	s.checked, c.failures = seen, 0

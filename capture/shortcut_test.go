@@ -146,6 +146,10 @@ func TestTheFingerprintIsSkippedOnlyIfNoCatalogCanHaveChanged(t *testing.T) {
 	if c.commit(row, "alter table bare add d int").skipsAsTheyArrive(overtaken, 200*time.Millisecond) {
 		t.Error("it is skipped after a migration, and a late commit that the last check had seen")
 	}
+	future := []pgoutput.Message{{Kind: pgoutput.Begin, XID: c.xid + 1000, LSN: 100}, {Kind: pgoutput.Commit, LSN: 148}}
+	if c.commit(row, "alter table bare add e int").skipsAsTheyArrive(future, 200*time.Millisecond) {
+		t.Error("it is skipped after a migration, and a commit that came after the snapshot")
+	}
 
 	slow := c.connect()
 	c.exec(slow, "begin; alter table bare add c int")

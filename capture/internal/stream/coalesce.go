@@ -15,7 +15,7 @@ import (
 const (
 	// drainPeriod is under Linux's shortest delay of an acknowledgement, 40 ms.
 	drainPeriod = 30 * time.Millisecond
-	// drainBytes is more than a server sends in that time. The memory is not touched before there is a backlog.
+	// drainBytes is more than a server sends in that time.
 	drainBytes = 8 << 20
 	// A drain ends with a read that brings only a trickle, or nothing within a lull.
 	trickle = 8 << 10
@@ -31,13 +31,18 @@ type socket struct {
 
 func newSocket(conn net.Conn) *socket {
 	in := &intake{conn: conn, beforeRead: func() error { return nil }}
-	return &socket{conn, in, bufio.NewReaderSize(in, drainBytes)}
+	return &socket{conn, in, bufio.NewReaderSize(in, 256<<10)}
 }
 
 // NetConn returns the layer beneath.
 func (s *socket) NetConn() net.Conn { return s.Conn }
 
-func (s *socket) Read(p []byte) (int, error) { return s.buffered.Read(p) }
+func (s *socket) Read(p []byte) (int, error) {
+	if s.intake.behind && s.buffered.Size() < drainBytes && s.buffered.Buffered() == 0 {
+		s.buffered = bufio.NewReaderSize(s.intake, drainBytes)
+	}
+	return s.buffered.Read(p)
+}
 
 // intake paces the reads from the kernel. Only the goroutine that reads may use its fields.
 type intake struct {

@@ -61,7 +61,8 @@ type receiver struct {
 	message pgoutput.Message
 }
 
-// Receive follows Start, and sends runs until it fails or ctx ends. It never waits for more while it has something.
+// Receive follows Start, and sends runs until it fails or ctx ends. Only while it is behind does it wait for more
+// when it has something.
 func (c *Conn) Receive(ctx context.Context, runs chan<- Run) error {
 	defer context.AfterFunc(ctx, func() { c.socket.Close() })()
 	r := &receiver{intake: c.socket.intake, ledger: c.Ledger, send: func(run Run) error {
