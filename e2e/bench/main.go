@@ -28,6 +28,7 @@ type row struct {
 var rows = []row{
 	{"backlog", backlogs},
 	{"latency", latency},
+	{"checks", catalogChecks},
 	{"copy", initialCopy},
 	{"load", loads},
 	{"scan", scans},

@@ -20,7 +20,7 @@ func TestEveryRowRuns(t *testing.T) {
 	}
 	t.Log("\n" + out.String())
 	want := []string{"sum of everything", "sum of a tenth", "Scan: Q1", "Scan: Q6", "Peak size of --data",
-		"View: geometric mean of 22", "Streaming: Q6", "After updates: Q6", "One transaction with 22 views", "REFRESH", "for a live transaction",
+		"View: geometric mean of 22", "Streaming: Q6", "After updates: Q6", "One transaction with 22 views", "REFRESH", "for a live transaction", "large catalog, savepoints",
 		"Ad hoc: geometric mean of 22", "Key look-up, simple", "Key look-up, prepared", "Untuned: hot-row, changes", "Untuned: large-result",
 		"Sink: draining", "Sink: commit until visible", "All orders: Flight SQL", "One row: HTTP, JSON", "1000 subscribers has it, COPY",
 		"Loading from S3, at the start", "Loading from S3, on first use",
