@@ -100,6 +100,10 @@ func (v *Vector) AppendRows(src *Vector, rows []int32) {
 	if len(v.Offsets) == 0 {
 		v.Offsets = append(v.Offsets, 0)
 	}
+	if u, ok := uuidsOf(src); ok {
+		u.appendTo(v, rows)
+		return
+	}
 	data, offsets := v.Data, v.Offsets
 	for _, i := range rows {
 		var b []byte

@@ -27,6 +27,10 @@ func Hash(hashes []uint64, columns []*Vector, n int) []uint64 {
 			mixEntries(hashes, v)
 			continue
 		}
+		if u, ok := uuidsOf(v); ok {
+			u.mixInto(hashes)
+			continue
+		}
 		if v.Warm(); isBytewise(v.Type.Kind) && len(v.Nulls) == 0 {
 			for i := range hashes {
 				if b := v.Bytes(i); isTwoWords(b) { // This is stringKey, which is too large to be inlined.
@@ -62,8 +66,8 @@ func mix(hash, key uint64) uint64 {
 	return (high ^ low) * 0x8bb84b93962eacc9
 }
 
-// isTwoWords reports whether a value is its first and its last word, which may overlap. Such a one, as a UUID is, is
-// hashed and compared without a call.
+// isTwoWords reports whether a value is its first and its last word, which may overlap. Such a one is hashed
+// and compared without a call.
 func isTwoWords(b []byte) bool { return uint(len(b)-8) <= 8 }
 
 func firstWord(b []byte) uint64 { return binary.LittleEndian.Uint64(b) }

@@ -48,6 +48,11 @@ func AppendUnlike(rows []int32, a, b *Vector) []int32 {
 func appendWhere(rows []int32, a, b *Vector, same func(*Vector, int, *Vector, int) bool, want bool) []int32 {
 	n := len(rows)
 	rows = slices.Grow(rows, a.Len())[:n+a.Len()]
+	if x, ok := uuidsOf(a); ok {
+		if y, ok := uuidsOf(b); ok {
+			return rows[:n+x.listWhere(rows[n:], y, want)]
+		}
+	}
 	note := func(row int, isSame bool) {
 		step := 0
 		if isSame == want {
