@@ -72,7 +72,9 @@ func (e *Estimator) estimate(n Node) Estimate {
 		return Estimate{min(groups, size.Rows), min(groups, size.Unfiltered), within(n.Keys, size)}
 	case *Shared:
 		return e.Estimate(n.Root)
-	case *Outer, *Window, *Sort:
+	case *Outer:
+		return e.outer(n)
+	case *Window, *Sort:
 		size := e.Estimate(Inputs(n)[0])
 		return Estimate{size.Rows, size.Unfiltered, within(Inputs(n)[0].Columns(), size)}
 	case *Expand:
@@ -112,6 +114,22 @@ func within(columns []int, input Estimate) func(int) float64 {
 	}
 }
 
+// outer counts a left row once, or once for each match if the keys give it several.
+func (e *Estimator) outer(n *Outer) Estimate {
+	left := e.Estimate(n.Left)
+	size := Estimate{left.Rows, left.Unfiltered, within(n.Left.Columns(), left)}
+	if n.Mark == NoColumn && len(n.LeftKeys) > 0 && len(n.Conds) == 0 {
+		pairs := e.pairs(n)
+		size.Rows, size.Unfiltered = max(size.Rows, pairs.Rows), max(size.Unfiltered, pairs.Unfiltered)
+	}
+	return size
+}
+
+// pairs is the size of the inner join on the same keys.
+func (e *Estimator) pairs(n *Outer) Estimate {
+	return joinEstimate(&HashJoin{Probe: n.Left, ProbeKeys: n.LeftKeys, BuildKeys: n.RightKeys}, e.Estimate(n.Left), e.Estimate(n.Right))
+}
+
 // prefersLeft reports whether an outer join's left side is much the smaller. A mark hashes the right side all the same
 // if rows have many matches, because it can then stop at the first.
 func (e *Estimator) prefersLeft(n *Outer) bool {
@@ -119,8 +137,7 @@ func (e *Estimator) prefersLeft(n *Outer) bool {
 		return false
 	}
 	left, right := e.Estimate(n.Left), e.Estimate(n.Right)
-	pairs := joinEstimate(&HashJoin{Probe: n.Left, ProbeKeys: n.LeftKeys, BuildKeys: n.RightKeys}, left, right)
-	return left.Rows*2 < right.Rows && right.Rows > vec.BatchSize && (n.Mark == NoColumn || pairs.Rows < 4*right.Rows)
+	return left.Rows*2 < right.Rows && right.Rows > vec.BatchSize && (n.Mark == NoColumn || e.pairs(n).Rows < 4*right.Rows)
 }
 
 func unique(rows float64) Estimate { return Estimate{rows, rows, func(int) float64 { return rows }} }
