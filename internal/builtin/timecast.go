@@ -114,11 +114,26 @@ func withDateFloor(f expr.Func) expr.Func {
 	return f
 }
 
+// castToDates has a loop of its own, because reports filter and group by it.
+func castToDates(c *expr.Call) error {
+	timestamps, dates := c.Args[0].Ints[:c.Len], c.Out.ResetInts(c.Type, c.Len)
+	if c.Args[0].Type.Kind == sqltype.TimestampTZ {
+		for i, instant := range timestamps {
+			dates[i] = calendar.ToLocal(instant, c.Env.Zone)
+		}
+		timestamps = dates
+	}
+	for i, timestamp := range timestamps {
+		dates[i] = dateOf(timestamp)
+	}
+	return nil
+}
+
 func (t *castTable) addTimeCasts() {
 	convert := fallible(func(r *row) (vec.Value, error) { return timestampValue(promote(r).Int) })
 	t.add("date timestamp", "timestamp timestamptz", Implicit, convert)
 	t.add("timestamptz", "timestamp", Assignment, convert)
-	t.add("timestamp timestamptz", "date", Assignment, total(func(r *row) vec.Value { return intValue(dateOf(r.local(0))) }))
+	t.add("timestamp timestamptz", "date", Assignment, expr.Func{New: func(*expr.Expr) expr.Kernel { return castToDates }})
 	t.add("timestamp timestamptz", "time", Assignment, total(func(r *row) vec.Value {
 		_, micros := calendar.Split(r.local(0))
 		return vec.Value{Int: micros, Null: calendar.IsInfinite(r.int(0))}
