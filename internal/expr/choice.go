@@ -125,11 +125,19 @@ func (c *choice) merge(n int) {
 	c.pool.Reset(c.expr.Type)
 	c.order = vec.Resize(c.order, n)
 	for _, p := range c.parts {
-		start := c.pool.Len()
+		start, v := c.pool.Len(), p.values
+		// A constant string stays one entry.
+		if v.Form == vec.Dict && v.Type.Kind.IsText() && len(v.Nulls) == 0 && v.Dict.Len() < len(p.rows) {
+			for i, row := range p.rows {
+				c.order[row] = int32(start) + int32(v.Ints[i])
+			}
+			c.pool.AppendAll(v.Dict)
+			continue
+		}
 		for i, row := range p.rows {
 			c.order[row] = int32(start + i)
 		}
-		c.pool.AppendAll(p.values)
+		c.pool.AppendAll(v)
 	}
 	c.out.Gather(&c.pool, c.order)
 }
