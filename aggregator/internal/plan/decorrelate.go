@@ -154,14 +154,9 @@ func (o *optimizer) liftKeys(left, input Node) (lifted Node, conds []*expr.Expr,
 	if lifted, conds = o.lift(left, input); lifted == nil {
 		return nil, nil, nil
 	}
-	isRisky, isSelective := false, false
+	isRisky := false
 	Walk(lifted, func(n Node) { isRisky = isRisky || o.canFail(n) })
-	Walk(left, func(n Node) {
-		_, isFilter := n.(*Filter)
-		_, isLimit := n.(*Limit)
-		isSelective = isSelective || isFilter || isLimit
-	})
-	if isRisky || isSelective && !o.isView() {
+	if isRisky || !o.isView() && isSelective(left, map[Node]bool{}) {
 		return nil, nil, nil
 	}
 	var defs []Def
@@ -174,6 +169,25 @@ func (o *optimizer) liftKeys(left, input Node) (lifted Node, conds []*expr.Expr,
 		defs, keys, conds[i] = append(defs, Def{key.Index, inner}), append(keys, key.Index), expr.Predicate(expr.OpEq, outer, key)
 	}
 	return project(lifted, defs), conds, keys
+}
+
+// isSelective reports whether n may leave rows out. The conditions in a subquery that keeps every left row do not.
+func isSelective(n Node, seen map[Node]bool) bool {
+	if seen[n] {
+		return false
+	}
+	seen[n] = true
+	switch n := n.(type) {
+	case *Filter, *Limit:
+		return true
+	case *Shared:
+		return isSelective(n.Root, seen)
+	case *Apply:
+		if n.KeepLeft || len(n.Conds) == 0 && isOneRow(n.Right) {
+			return isSelective(n.Left, seen)
+		}
+	}
+	return slices.ContainsFunc(Inputs(n), func(input Node) bool { return isSelective(input, seen) })
 }
 
 // partitioned returns a node that works on groups, on another input, and apart for each value of some more keys.
