@@ -100,8 +100,10 @@ func (e *extreme) addNumbers(groups []int32, arg *vec.Vector) {
 		}
 	}
 	for i, x := range arg.Ints {
-		if best := &e.best[groups[i]]; best.Null || best.Scale != arg.Scale || best.Text != "" || x^flip < best.Int^flip {
+		if best := &e.best[groups[i]]; best.Null || best.Scale != arg.Scale || best.Text != "" {
 			e.offer(groups[i], arg.Value(i))
+		} else if x^flip < best.Int^flip && !arg.IsNull(i) { // In a table that grows with time, each row is the latest.
+			best.Int = x
 		}
 	}
 }
