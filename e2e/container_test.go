@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,7 +11,7 @@ import (
 	"testing"
 
 	"daybreak/e2e/rig"
-	"daybreak/internal/localpg"
+	"daybreak/internal/loopback"
 	"daybreak/internal/testenv"
 )
 
@@ -65,9 +64,9 @@ func awaitFrom(t *testing.T, process *rig.Process, what string, happened func() 
 
 func freeAddr(t *testing.T) string {
 	t.Helper()
-	port, err := localpg.FreePort()
+	addr, err := loopback.Reserve()
 	must(t, err)
-	return fmt.Sprint("127.0.0.1:", port)
+	return addr.String()
 }
 
 // mounts stand in for a container's volumes: they have a directory of this machine for each path.

@@ -40,9 +40,8 @@ func TestRemoteExample(t *testing.T) {
 func TestWorkersComeAndGo(t *testing.T) {
 	t.Parallel()
 	cure := filepath.Join(t.TempDir(), "cure")
-	hanging, late := startWorker(t, moodyWorker, rig.AnyPort, "HANG=1"), startWorker(t, moodyWorker, rig.AnyPort)
-	must(t, late.Kill())
-	r := newViewRig(t, numberTable, "--workers", "p="+hanging.URL+",p="+late.URL, "--function-timeout", "1h")
+	hanging, lateURL := startWorker(t, moodyWorker, rig.AnyPort, "HANG=1"), "grpc://"+freeAddr(t)
+	r := newViewRig(t, numberTable, "--workers", "p="+hanging.URL+",p="+lateURL, "--function-timeout", "1h")
 	r.define("create function moody(x int8) returns int8 language remote immutable as 'p'")
 
 	// One worker joins during a calculation, and the other leaves with its batch.
@@ -50,7 +49,7 @@ func TestWorkersComeAndGo(t *testing.T) {
 	go func() { answer <- r.ask("select sum(moody(n)) from generate_series(1, 10000) n") }()
 	_, err := hanging.Await(patience(t), regexp.MustCompile("called with"))
 	must(t, err)
-	late = startWorker(t, moodyWorker, late.URL, "CURE="+cure)
+	late := startWorker(t, moodyWorker, lateURL, "CURE="+cure)
 	must(t, hanging.Kill())
 	if got := <-answer; got != "50005000" {
 		t.Fatalf("got %s", got)

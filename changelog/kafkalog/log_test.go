@@ -17,7 +17,7 @@ import (
 	"daybreak/changelog"
 	"daybreak/changelog/logtest"
 	"daybreak/internal/frame"
-	"daybreak/internal/localpg"
+	"daybreak/internal/loopback"
 	"daybreak/internal/testenv"
 )
 
@@ -103,9 +103,9 @@ func TestSecureListeners(t *testing.T) {
 }
 
 func deadAddr(t *testing.T) string {
-	port, err := localpg.FreePort()
+	addr, err := loopback.Reserve()
 	must(t, err)
-	return fmt.Sprint("127.0.0.1:", port)
+	return addr.String()
 }
 
 func TestOpenNamesTheRemedy(t *testing.T) {

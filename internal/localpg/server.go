@@ -20,6 +20,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"daybreak/internal/child"
+	"daybreak/internal/loopback"
 )
 
 const (
@@ -154,9 +155,11 @@ func (s *Server) initialize(ctx context.Context) (err error) {
 
 func (s *Server) launch(ctx context.Context) (err error) {
 	if s.Port == 0 {
-		if s.Port, err = FreePort(); err != nil {
+		addr, err := loopback.Reserve()
+		if err != nil {
 			return err
 		}
+		s.Port = addr.Port
 	}
 	args := []string{"-D", filepath.Join(s.dir, "data"), "-p", strconv.Itoa(s.Port)}
 	for _, setting := range slices.Concat(defaults, s.settings) {
@@ -196,14 +199,4 @@ func (s *Server) await(ctx context.Context) error {
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
-}
-
-// FreePort returns a loopback port that nothing listens on.
-func FreePort() (int, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return 0, err
-	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port, nil
 }

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/ClickHouse/ch-go"
+
+	"daybreak/internal/loopback"
 )
 
 // chDB is ClickHouse's engine as a library, from its makers.
@@ -89,11 +91,11 @@ func newWarehouse(ctx context.Context, config string) (*Warehouse, error) {
 	if err != nil {
 		return nil, fmt.Errorf("fetch ClickHouse, which needs npm and Linux on x86-64: %w", err)
 	}
-	ports, err := freePorts("native")
+	addr, err := loopback.Reserve()
 	if err != nil {
 		return nil, err
 	}
-	w := &Warehouse{Addr: fmt.Sprint("127.0.0.1:", ports["native"]), config: config, library: filepath.Join(installed, "node_modules/@chdb/lib-linux-x64-gnu/libchdb.so")}
+	w := &Warehouse{Addr: addr.String(), config: config, library: filepath.Join(installed, "node_modules/@chdb/lib-linux-x64-gnu/libchdb.so")}
 	if w.dir, err = os.MkdirTemp("", "daybreak-clickhouse-"); err != nil {
 		return nil, err
 	}

@@ -46,11 +46,11 @@ func (b *Broker) configFile() string { return filepath.Join(b.dir, "server.prope
 
 // format chooses the broker's addresses and secrets, and prepares its directory.
 func (b *Broker) format(ctx context.Context) error {
-	ports, err := freePorts("plain", "tls", "sasl", "controller")
+	addrs, err := reserve("plain", "tls", "sasl", "controller")
 	if err != nil {
 		return err
 	}
-	addr := func(listener string) string { return fmt.Sprint("127.0.0.1:", ports[listener]) }
+	addr := func(listener string) string { return addrs[listener].String() }
 	b.Addr, b.TLSAddr, b.SASLAddr = addr("plain"), addr("tls"), addr("sasl")
 	b.User, b.Password = "daybreak", "p@/:"+rand.Text() // A URL has to escape it.
 	config := strings.NewReplacer("{dir}", b.dir, "{plain}", b.Addr, "{tls}", b.TLSAddr, "{sasl}", b.SASLAddr,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -31,7 +32,7 @@ type Seaweed struct {
 	Addr string
 
 	server
-	ports    map[string]int
+	addrs    map[string]*net.TCPAddr
 	prefixes atomic.Int64
 }
 
@@ -84,23 +85,23 @@ func (s *Seaweed) start(ctx context.Context, program string) error {
 	if err := os.WriteFile(filepath.Join(s.dir, "users.json"), []byte(seaweedUsers), 0o600); err != nil {
 		return err
 	}
-	ports, err := freePorts("master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port", "s3.port.grpc")
+	addrs, err := reserve("master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port", "s3.port.grpc")
 	if err != nil {
 		return err
 	}
-	s.ports = ports
+	s.addrs = addrs
 	cmd := exec.Command(program, "-logtostderr", "server", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-dir="+s.dir,
 		"-master.peers=none", "-master.volumeSizeLimitMB=1024", "-volume.max=64", "-volume.minFreeSpace=0", "-filer.localSocket=filer.sock",
 		"-s3", "-s3.config=users.json", "-s3.localSocket=s3.sock", "-s3.port.iceberg=0", "-s3.iam=false")
-	for flag, port := range ports {
-		cmd.Args = append(cmd.Args, fmt.Sprintf("-%s=%d", flag, port))
+	for flag, addr := range addrs {
+		cmd.Args = append(cmd.Args, fmt.Sprintf("-%s=%d", flag, addr.Port))
 	}
 	cmd.Env = []string{"HOME=" + s.dir}
-	s.Addr = fmt.Sprint("127.0.0.1:", ports["s3.port"])
+	s.Addr = addrs["s3.port"].String()
 	return s.launch(ctx, cmd, func(ctx context.Context) bool {
 		// To the filer a bucket is a directory. An object in it shows that there are volumes, unless it is tiny.
 		probe := "/" + S3Bucket + "/probe"
-		return isPut(ctx, fmt.Sprint("http://127.0.0.1:", ports["filer.port"], "/buckets", probe)) && isPut(ctx, "http://"+s.Addr+probe)
+		return isPut(ctx, "http://"+addrs["filer.port"].String()+"/buckets"+probe) && isPut(ctx, "http://"+s.Addr+probe)
 	})
 }
 
@@ -116,9 +117,9 @@ func isPut(ctx context.Context, url string) bool {
 // Stop kills the server and removes its data.
 func (s *Seaweed) Stop() error {
 	err := s.server.Stop()
-	for flag, port := range s.ports {
+	for flag, addr := range s.addrs {
 		if part, isGRPC := strings.CutSuffix(flag, ".port.grpc"); isGRPC { // No flag moves these.
-			err = errors.Join(err, os.RemoveAll(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, port)))
+			err = errors.Join(err, os.RemoveAll(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, addr.Port)))
 		}
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"daybreak/internal/child"
+	"daybreak/internal/loopback"
 )
 
 // server is a process, and the directory that has its files.
@@ -58,16 +59,13 @@ func (s *server) Stop() error {
 	return os.RemoveAll(s.dir)
 }
 
-// freePorts returns a different one for each name.
-func freePorts(names ...string) (map[string]int, error) {
-	ports := map[string]int{}
+// reserve returns an address for each name.
+func reserve(names ...string) (addrs map[string]*net.TCPAddr, err error) {
+	addrs = map[string]*net.TCPAddr{}
 	for _, name := range names {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
+		if addrs[name], err = loopback.Reserve(); err != nil {
 			return nil, err
 		}
-		defer listener.Close()
-		ports[name] = listener.Addr().(*net.TCPAddr).Port
 	}
-	return ports, nil
+	return addrs, nil
 }

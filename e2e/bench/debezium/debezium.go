@@ -17,7 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"daybreak/e2e/rig"
-	"daybreak/internal/localpg"
+	"daybreak/internal/loopback"
 	"daybreak/internal/testenv"
 )
 
@@ -66,11 +66,11 @@ func Start(ctx context.Context, dir, broker string) (*Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	port, err := localpg.FreePort()
+	addr, err := loopback.Reserve()
 	if err != nil {
 		return nil, err
 	}
-	w, config := &Worker{addr: fmt.Sprint("127.0.0.1:", port), broker: broker}, filepath.Join(dir, "connect.properties")
+	w, config := &Worker{addr: addr.String(), broker: broker}, filepath.Join(dir, "connect.properties")
 	if err := os.WriteFile(config, fmt.Appendf(nil, workerConfig, broker, w.addr, filepath.Join(dir, "offsets")), 0o600); err != nil {
 		return nil, err
 	}
