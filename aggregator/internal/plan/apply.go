@@ -13,7 +13,7 @@ func (o *optimizer) apply(bound *Apply, conds []*expr.Expr) Node {
 	n.Conds = o.foldAll(n.Conds)
 	below, conds := movable(conds, n.Left.Columns())
 	n.Left = filter(n.Left, below...)
-	if n.Mark == NoColumn && (len(n.Conds) == 0 && isOneRow(n.Right) ||
+	if n.Mark == NoColumn && (n.matchesOnce() ||
 		slices.ContainsFunc(conds, func(cond *expr.Expr) bool { return rejectsNulls(cond, n.Right.Columns()) })) {
 		n.KeepLeft = false
 	}

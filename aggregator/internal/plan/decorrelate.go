@@ -183,7 +183,7 @@ func isSelective(n Node, seen map[Node]bool) bool {
 	case *Shared:
 		return isSelective(n.Root, seen)
 	case *Apply:
-		if n.KeepLeft || len(n.Conds) == 0 && isOneRow(n.Right) {
+		if n.KeepLeft || n.matchesOnce() {
 			return isSelective(n.Left, seen)
 		}
 	}

@@ -194,6 +194,9 @@ type Apply struct {
 	Mark int
 }
 
+// matchesOnce reports whether every left row is sure to have exactly one match.
+func (n *Apply) matchesOnce() bool { return len(n.Conds) == 0 && isOneRow(n.Right) }
+
 // Outer is an Apply that keeps or marks every left row, and whose right side does not refer to it.
 type Outer struct {
 	Output
