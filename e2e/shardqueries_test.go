@@ -99,6 +99,7 @@ var shardedViews = []string{
 	"select d.id, f.account from desk d full join fee f on f.desk = d.id - 3",
 	"select id from desk d where exists (select from trade t where t.desk = d.id and t.id > 5998 + d.id - 3) or id not in (select desk from fee)",
 	"select id, (select count(*) from fee where account = d.id * 5) from desk d",
+	"select account, (select mean(id) from desk where id = f.desk) from fee f",
 	"select id from trade t where amount = (select max(amount) from trade where account = t.account) and not exists (select from fee where account = t.account)",
 	"select f.account, t.id from fee f, lateral (select id from trade where account = f.account and 100 / id >= 0 order by id desc limit 2) t",
 	"select count(*), sum(id) from (select id from trade union all select id from desk) u",

@@ -68,6 +68,20 @@ func (c Call) KeepsRows(retractable bool) bool {
 	return c.Func.TakesOrder() || len(c.Distinct) > 0 || retractable && (c.Func.Steady != nil || c.Func.machine != nil)
 }
 
+// CanFail reports whether the rows of some group could make the call raise an error. A sum of floats or intervals that
+// overflows does not count: it is too rare to give every such sum a slower plan.
+func (c Call) CanFail(types []sqltype.Type) bool {
+	switch f := c.Func; {
+	case f.machine != nil:
+		return slices.ContainsFunc([]*Transition{f.machine.Step, f.machine.Inverse, f.machine.Combine},
+			func(t *Transition) bool { return t != nil && t.Body.CanFail() })
+	case f == ArrayAgg:
+		return types[c.Args[0]].Kind.IsArray()
+	default:
+		return f.ranks && !f.Lists && !c.EndsInConstant // A percentile checks its fraction.
+	}
+}
+
 var (
 	// Count counts rows, or the values of an argument.
 	Count = &Func{Name: "count", Combiner: combining(&Func{Name: "sum", new: func(setting) accumulator { return &countSum{} }}),

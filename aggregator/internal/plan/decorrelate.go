@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"daybreak/aggregator/internal/aggfn"
+	"daybreak/aggregator/internal/window"
 	"daybreak/internal/expr"
 	"daybreak/internal/sqlstate"
 	"daybreak/internal/sqltype"
@@ -25,7 +26,7 @@ func (o *optimizer) decorrelate(n *Apply) Node {
 			}
 			return filter(over(right, n.Left, n.Left.Columns()...), n.Conds...)
 		case *Aggregate:
-			if input, conds, keys := o.liftKeys(n.Left, right.Input); len(right.Keys) == 0 && input != nil && o.isLiftable(right) {
+			if input, conds, keys := o.liftKeys(n.Left, right); len(right.Keys) == 0 && input != nil && o.isLiftable(right) {
 				return filter(o.perRow(n.Left, right, input, keys, conds), n.Conds...)
 			}
 		}
@@ -106,7 +107,7 @@ func (o *optimizer) lift(left, n Node) (Node, []*expr.Expr) {
 		}
 		return cross(inputs...), all
 	case *Aggregate, *Limit, *Window:
-		if input, conds, keys := o.liftKeys(left, Inputs(n)[0]); input != nil && !isOneRow(n) {
+		if input, conds, keys := o.liftKeys(left, n); input != nil && !isOneRow(n) {
 			return partitioned(n, input, keys), conds
 		}
 	}
@@ -144,17 +145,32 @@ func renamed(e *expr.Expr, from, to int) *expr.Expr {
 // canFail reports whether a node itself might raise an error on a row that no left row asks for.
 func (o *optimizer) canFail(n Node) bool {
 	_, isExpand := n.(*Expand)
-	return isExpand || slices.ContainsFunc(exprSlots(n), func(e **expr.Expr) bool { return o.fold(*e).CanFail() })
+	// Calls do not count over shards, where the plan that spares those rows could get a view refused.
+	return isExpand || !o.isPortable && o.callCanFail(n) ||
+		slices.ContainsFunc(exprSlots(n), func(e **expr.Expr) bool { return o.fold(*e).CanFail() })
+}
+
+func (o *optimizer) callCanFail(n Node) bool {
+	switch n := n.(type) {
+	case *Aggregate:
+		return slices.ContainsFunc(n.Calls, func(call aggfn.Call) bool { return call.CanFail(o.plan.Types) })
+	case *Window:
+		return slices.ContainsFunc(n.Calls, func(call window.Call) bool {
+			return call.Name == "ntile" || call.Name == "nth_value" || call.Name == "" && call.CanFail(o.plan.Types)
+		})
+	default:
+		return false
+	}
 }
 
 // liftKeys lifts the input of a node that works on groups, which is possible if the conditions are equalities:
 // their inner sides become keys. That computes every group, asked for or not, so it is not done where that could raise
 // an error, nor for a query that is run once and asks for few.
-func (o *optimizer) liftKeys(left, input Node) (lifted Node, conds []*expr.Expr, keys []int) {
-	if lifted, conds = o.lift(left, input); lifted == nil {
+func (o *optimizer) liftKeys(left, n Node) (lifted Node, conds []*expr.Expr, keys []int) {
+	if lifted, conds = o.lift(left, Inputs(n)[0]); lifted == nil {
 		return nil, nil, nil
 	}
-	isRisky := false
+	isRisky := o.canFail(n)
 	Walk(lifted, func(n Node) { isRisky = isRisky || o.canFail(n) })
 	if isRisky || !o.isView() && isSelective(left, map[Node]bool{}) {
 		return nil, nil, nil
