@@ -95,6 +95,36 @@ func TestExplainSaysWhatIsIncremental(t *testing.T) {
 	}
 }
 
+const customersAndOrders = `create table customer (id int primary key);
+	insert into customer select generate_series(1, 100);
+	create table orders (id int primary key, customer int);
+	insert into orders select n, 1 + n / 50 from generate_series(0, 4999) n;`
+
+func TestJoinAfterLeftJoinHashesTheSmallerSide(t *testing.T) {
+	t.Parallel()
+	r := newViewRig(t, customersAndOrders+"create table refund (id int primary key); insert into refund select generate_series(1, 1000)")
+	// The refunds outnumber the customers, but not their orders. A hash join lists the side that it hashes last.
+	r.expect("explain select * from customer c left join orders o on o.customer = c.id join refund r on r.id = coalesce(o.id, 0)",
+		`As a query: +Hash Join .* Left Join on id = customer  \(rows=5000\) .* Scan public.refund  \(rows=1000\) As a view:.*`)
+}
+
+func TestSubqueriesGroupTheWholeTableUnlessFewRowsAsk(t *testing.T) {
+	t.Parallel()
+	r := newViewRig(t, customersAndOrders)
+	const latest = "(select max(id) from orders where customer = c.id)"
+	for query, wantWhole := range map[string]bool{
+		"select (select count(*) from orders where customer = c.id), " + latest + " from customer c":              true,
+		"select (select count(*) from orders where customer = c.id), " + latest + " from customer c where id < 3": false,
+		"select " + latest + " from customer c left join (select * from orders where id > 7) o on o.id = c.id":    true,
+	} {
+		// The other way first collects the identities of the rows that ask.
+		plan, _, isExplained := strings.Cut(r.ask("explain "+query), "As a view:")
+		if isWhole := !strings.Contains(plan, "identity("); !isExplained || isWhole != wantWhole {
+			t.Errorf("%s: groups the whole table: %v, want %v:\n%s", query, isWhole, wantWhole, plan)
+		}
+	}
+}
+
 func TestManyGroupsNeedNoMoreMemoryThanTheyKeep(t *testing.T) {
 	t.Parallel()
 	r := newViewRig(t, `create table docs (id int primary key, body text);
