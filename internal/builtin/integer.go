@@ -60,7 +60,7 @@ func viaNumeric(f func(x, y vec.Value) (vec.Value, error)) expr.Func {
 
 // position returns a pg_lsn as a numeric.
 func (r *row) position(arg int) vec.Value {
-	return vec.NumericText(strconv.FormatUint(uint64(r.int(arg)), 10))
+	return vec.NumericText(strconv.FormatUint(r.value(arg).LSN(), 10))
 }
 
 func shiftPosition(r *row, x, by int, sign int64) (vec.Value, error) {
@@ -77,5 +77,5 @@ func shiftPosition(r *row, x, by int, sign int64) (vec.Value, error) {
 	if err != nil {
 		return vec.Null, sqlstate.InvalidParameterValue.Errorf("pg_lsn out of range")
 	}
-	return intValue(int64(position)), nil
+	return vec.LSNValue(position), nil
 }

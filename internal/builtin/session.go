@@ -9,7 +9,7 @@ func (r registry) addSession() {
 	now := varying(total(func(r *row) vec.Value { return intValue(r.Env.Now) }))
 	now.Clock = true
 	r.add("now|transaction_timestamp|statement_timestamp() timestamptz", now)
-	r.add("daybreak_lsn() pg_lsn", varying(total(func(r *row) vec.Value { return intValue(int64(r.Env.LSN)) })))
+	r.add("daybreak_lsn() pg_lsn", varying(total(func(r *row) vec.Value { return vec.LSNValue(r.Env.LSN) })))
 	r.add("current_user|session_user() name", varying(total(func(r *row) vec.Value { return textValue(r.Env.User) })))
 	r.add("current_database() name", varying(total(func(r *row) vec.Value { return textValue(r.Env.Database) })))
 	r.add("current_schema() name", varying(total(func(r *row) vec.Value { return vec.Value{Text: r.Env.Schema, Null: r.Env.Schema == ""} })))

@@ -33,7 +33,7 @@ func BinaryDecoder(t sqltype.Type) Decoder {
 		return receiveInt2
 	case sqltype.Int4:
 		return receiveInt4
-	case sqltype.Int8, sqltype.LSN:
+	case sqltype.Int8:
 		return receiveInt8
 	case sqltype.Float4:
 		return receiveFloat4
@@ -49,8 +49,8 @@ func BinaryDecoder(t sqltype.Type) Decoder {
 		return receiveTimeTZ
 	case sqltype.Timestamp, sqltype.TimestampTZ:
 		return receiveTimestamp
-	case sqltype.Interval, sqltype.UUID:
-		return receive16Bytes
+	case sqltype.Interval, sqltype.UUID, sqltype.LSN:
+		return receiveBytes(int(t.Size()))
 	case sqltype.JSON, sqltype.Enum:
 		return checkingUTF8(TextDecoder(t, nil))
 	case sqltype.JSONB:
@@ -113,11 +113,13 @@ func copyBytes(dst *vec.Vector, src []byte) error {
 	return nil
 }
 
-func receive16Bytes(dst *vec.Vector, src []byte) error {
-	if len(src) != 16 {
-		return errBinary
+func receiveBytes(size int) Decoder {
+	return func(dst *vec.Vector, src []byte) error {
+		if len(src) != size {
+			return errBinary
+		}
+		return copyBytes(dst, src)
 	}
-	return copyBytes(dst, src)
 }
 
 func receiveBool(dst *vec.Vector, src []byte) error {

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"regexp"
 	"strconv"
@@ -42,7 +43,7 @@ func TextDecoder(t sqltype.Type, zone *time.Location) Decoder {
 	case sqltype.UUID:
 		return parser(t, parseUUID, (*vec.Vector).AppendBytes)
 	case sqltype.LSN:
-		return parser(t, parseLSN, (*vec.Vector).AppendInt)
+		return parser(t, parseLSN, (*vec.Vector).AppendBytes)
 	case sqltype.JSON:
 		return parseJSON
 	case sqltype.JSONB:
@@ -168,12 +169,12 @@ func parseUUID(text string, t sqltype.Type) ([]byte, error) {
 	return hex.DecodeString(strings.ReplaceAll(digits, "-", ""))
 }
 
-func parseLSN(text string, t sqltype.Type) (int64, error) {
+func parseLSN(text string, t sqltype.Type) ([]byte, error) {
 	first, second, _ := strings.Cut(text, "/")
 	high, highErr := strconv.ParseUint(first, 16, 32)
 	low, lowErr := strconv.ParseUint(second, 16, 32)
 	if highErr != nil || lowErr != nil || len(first) > 8 || len(second) > 8 {
-		return 0, invalidInput(t, text)
+		return nil, invalidInput(t, text)
 	}
-	return int64(high<<32 | low), nil
+	return binary.BigEndian.AppendUint64(nil, high<<32|low), nil
 }

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"strconv"
@@ -43,7 +44,8 @@ func TextEncoder(t sqltype.Type, zone *time.Location) Encoder {
 		return printUUID
 	case sqltype.LSN:
 		return func(dst []byte, v *vec.Vector, row int) []byte {
-			return fmt.Appendf(dst, "%X/%X", uint32(v.Ints[row]>>32), uint32(v.Ints[row]))
+			lsn := binary.BigEndian.Uint64(v.Bytes(row))
+			return fmt.Appendf(dst, "%X/%X", lsn>>32, uint32(lsn))
 		}
 	case sqltype.Record:
 		return recordPrinter(t, zone)

@@ -21,7 +21,7 @@ func BinaryEncoder(t sqltype.Type) (Encoder, error) {
 		return func(dst []byte, v *vec.Vector, row int) []byte {
 			return binary.BigEndian.AppendUint32(dst, uint32(v.Ints[row]))
 		}, nil
-	case sqltype.Int8, sqltype.LSN, sqltype.Time, sqltype.Timestamp, sqltype.TimestampTZ:
+	case sqltype.Int8, sqltype.Time, sqltype.Timestamp, sqltype.TimestampTZ:
 		return func(dst []byte, v *vec.Vector, row int) []byte {
 			return binary.BigEndian.AppendUint64(dst, uint64(v.Ints[row]))
 		}, nil

@@ -58,11 +58,6 @@ func orderKeys(buffer *[]int64, v *vec.Vector, scale uint8) []int64 {
 		}
 	case v.Form != vec.Ints:
 		return nil
-	case v.Type.Kind == sqltype.LSN:
-		*buffer = vec.Resize(*buffer, len(v.Ints))
-		for i, x := range v.Ints {
-			(*buffer)[i] = x ^ math.MinInt64
-		}
 	case v.Scale == scale:
 		return v.Ints
 	case v.Magnitude()+kernel.Magnitude(vec.Pow10[scale-v.Scale:][:1]) < 63:

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"daybreak/internal/kernel"
-	"daybreak/internal/sqltype"
 	"daybreak/internal/vec"
 )
 
@@ -44,7 +43,7 @@ func (p *Program) addConjuncts(e *Expr) {
 		return
 	}
 	f := filter{arm: arm{node: compile(e, p.env), expr: e}}
-	if e.Op.IsComparison() && e.Args[0].Op == OpColumn && e.Args[0].Type.Kind != sqltype.LSN {
+	if e.Op.IsComparison() && e.Args[0].Op == OpColumn {
 		f.bound, _ = f.node.(*call).args[1].(*constant)
 	}
 	p.conjuncts = append(p.conjuncts, f)

@@ -18,7 +18,7 @@ type Sharding struct {
 // CanShardBy reports whether PartitionOf takes values of a type.
 func CanShardBy(t sqltype.Type) bool {
 	switch t.Kind {
-	case sqltype.UUID, sqltype.Bytea, sqltype.Enum, sqltype.Char:
+	case sqltype.UUID, sqltype.LSN, sqltype.Bytea, sqltype.Enum, sqltype.Char:
 		return true
 	default:
 		return t.Kind.IsText() || vec.FormOf(t.Kind) == vec.Ints

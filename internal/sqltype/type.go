@@ -28,7 +28,7 @@ const (
 	TimestampTZ             // As Timestamp, in UTC.
 	Interval                // The 16 bytes of Span.
 	UUID                    // 16 bytes.
-	LSN                     // Integer: the bits of a pg_lsn.
+	LSN                     // 8 bytes, big-endian: it has no sign, so as an integer it would not sort.
 	JSON                    // Its text, as it was written.
 	JSONB                   // Its text, as PostgreSQL prints it.
 	OID                     // Integer, from 0 to 2³²-1.

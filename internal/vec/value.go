@@ -32,6 +32,12 @@ func FloatValue(f float64) Value {
 // Float returns the value of a float.
 func (x Value) Float() float64 { return math.Float64frombits(uint64(x.Int)) }
 
+// LSNValue returns a pg_lsn as a value.
+func LSNValue(lsn uint64) Value { return Value{Text: string(binary.BigEndian.AppendUint64(nil, lsn))} }
+
+// LSN returns the value of a pg_lsn.
+func (x Value) LSN() uint64 { return binary.BigEndian.Uint64([]byte(x.Text)) }
+
 // AppendIdentity appends bytes that are the same only for values that are ==, and that show where they end.
 func (x Value) AppendIdentity(b []byte) []byte {
 	if x.Null {

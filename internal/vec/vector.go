@@ -52,7 +52,7 @@ func New(t sqltype.Type) *Vector {
 func FormOf(k sqltype.Kind) Form {
 	switch k {
 	case sqltype.Bool, sqltype.Int2, sqltype.Int4, sqltype.Int8, sqltype.Numeric, sqltype.Date, sqltype.Time,
-		sqltype.Timestamp, sqltype.TimestampTZ, sqltype.LSN, sqltype.OID:
+		sqltype.Timestamp, sqltype.TimestampTZ, sqltype.OID:
 		return Ints
 	case sqltype.Float4, sqltype.Float8:
 		return Floats

@@ -141,5 +141,5 @@ func (s *State) describeProgress() [][]vec.Value {
 	if s.engine.replay != nil {
 		isReplay.Int = 1
 	}
-	return [][]vec.Value{{{Int: int64(s.mark.LSN)}, {Int: s.mark.Time}, vec.FloatValue(max(age, 0).Seconds()), textValue(cause), isReplay}}
+	return [][]vec.Value{{vec.LSNValue(uint64(s.mark.LSN)), {Int: s.mark.Time}, vec.FloatValue(max(age, 0).Seconds()), textValue(cause), isReplay}}
 }

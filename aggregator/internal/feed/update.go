@@ -86,7 +86,7 @@ func newBatch(view []frame.Column) *vec.Batch {
 
 func addRow(b *vec.Batch, lsn frame.LSN, weight int32) {
 	b.Len++
-	b.Cols[LSNColumn].AppendInt(int64(lsn))
+	b.Cols[LSNColumn].AppendValue(vec.LSNValue(uint64(lsn)))
 	b.Cols[WeightColumn].AppendInt(int64(weight))
 }
 

@@ -78,7 +78,7 @@ func appendEvent(dst []byte, name string, data any) []byte {
 
 // appendChanges gives only the end of an update an ID, so that a client resumes between transactions.
 func appendChanges(dst []byte, values []codec.Encoder, b *vec.Batch) []byte {
-	lsn, weights := frame.LSN(b.Cols[feed.LSNColumn].Ints[0]), b.Cols[feed.WeightColumn].Ints
+	lsn, weights := frame.LSN(b.Cols[feed.LSNColumn].Value(0).LSN()), b.Cols[feed.WeightColumn].Ints
 	if weights[0] == 0 {
 		return fmt.Appendf(dst, "event: commit\nid: %s\ndata: {\"lsn\":\"%[1]s\"}\n\n", lsn)
 	}

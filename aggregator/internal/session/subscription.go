@@ -45,7 +45,7 @@ func (s *Session) Subscribe(ctx context.Context, view, after string) (_ *Result,
 		if err != nil {
 			return nil, err
 		}
-		subscriber.After = new(frame.LSN(lsn.Int))
+		subscriber.After = new(frame.LSN(lsn.LSN()))
 	}
 	if s.current.strict {
 		if err := e.Barrier(ctx); err != nil {
