@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"daybreak/aggregator/internal/bind"
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/exec"
 	"daybreak/aggregator/internal/plan"
@@ -59,7 +60,7 @@ func (s *State) reachesHidden(relations []*catalog.Relation) bool {
 			}
 		}
 	}
-	return plan.Hidden(s.catalog, s.grant, reached) != nil
+	return bind.Hidden(s.catalog, s.grant, reached) != nil
 }
 
 // classesWithoutValues are those of SQLSTATE whose errors are about the aggregator, and never about a row.

@@ -9,8 +9,8 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"daybreak/aggregator/internal/bind"
 	"daybreak/aggregator/internal/catalog"
-	"daybreak/aggregator/internal/plan"
 	"daybreak/internal/sql"
 	"daybreak/internal/sqlstate"
 )
@@ -56,7 +56,7 @@ func (e *Engine) Define(ctx context.Context, text string, scope Scope) (Outcome,
 
 // draft returns the creation for a statement, whose name may still lack its schema.
 func draft(name *pg.RangeVar, text string, scope Scope) (creation, error) {
-	c := creation{Name: plan.NameOf(name), Statement: text, SearchPath: scope.SearchPath, TimeZone: scope.Zone.String(), Grant: scope.Grant,
+	c := creation{Name: bind.NameOf(name), Statement: text, SearchPath: scope.SearchPath, TimeZone: scope.Zone.String(), Grant: scope.Grant,
 		isDraft: true, parsed: parseOnce(text)}
 	_, err := c.parsed()
 	return c, err
@@ -167,7 +167,7 @@ func (e *Engine) drop(ctx context.Context, stmt *pg.DropStmt, scope Scope) (outc
 func (e *Engine) rename(ctx context.Context, stmt *pg.RenameStmt, scope Scope) (outcome Outcome, err error) {
 	_, err = e.changeWithin(ctx, scope, func(s *State) (d definition, err error) {
 		outcome = Outcome{Tag: "ALTER MATERIALIZED VIEW"}
-		old, err := s.findDefined(plan.NameOf(stmt.Relation), scope, stmt.MissingOk, &outcome)
+		old, err := s.findDefined(bind.NameOf(stmt.Relation), scope, stmt.MissingOk, &outcome)
 		if old == nil {
 			return d, err
 		}

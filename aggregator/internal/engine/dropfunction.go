@@ -7,8 +7,8 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"daybreak/aggregator/internal/bind"
 	"daybreak/aggregator/internal/catalog"
-	"daybreak/aggregator/internal/plan"
 	"daybreak/internal/sqlstate"
 )
 
@@ -40,7 +40,7 @@ func (s *State) findFunction(object *pg.ObjectWithArgs, kind string, scope Scope
 	for _, arg := range object.Objargs {
 		types = append(types, arg.GetTypeName())
 	}
-	inputs, err := plan.TypeNames(types, plan.Context{Catalog: s.catalog, SearchPath: scope.SearchPath})
+	inputs, err := bind.TypeNames(types, bind.Context{Catalog: s.catalog, SearchPath: scope.SearchPath})
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"daybreak/aggregator/internal/bind"
 	"daybreak/aggregator/internal/plan"
 	"daybreak/internal/expr"
 	"daybreak/internal/frame"
@@ -45,7 +46,7 @@ func (q *Query) explain(ctx context.Context, p *plan.Plan, at *State, env expr.E
 	if err != nil {
 		return err
 	}
-	if plan.Hidden(at.catalog, at.grant, p.Reused) != nil {
+	if bind.Hidden(at.catalog, at.grant, p.Reused) != nil {
 		p = direct
 	}
 	explain := at.explainLocal

@@ -11,9 +11,9 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
 
+	"daybreak/aggregator/internal/bind"
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/exec"
-	"daybreak/aggregator/internal/plan"
 	"daybreak/internal/sqlstate"
 )
 
@@ -35,7 +35,7 @@ func draftFunction(text string, scope Scope) (catalog.Function, *catalog.Declara
 	if f.Name = declared.Name; f.Name.Schema != "" && catalog.IsSystem(f.Name) {
 		return f, nil, sqlstate.Unsupported("creating a function in the schema %s", f.Name.Schema)
 	}
-	return f, declared, plan.CheckName(declared)
+	return f, declared, bind.CheckName(declared)
 }
 
 // identify returns a draft with all of its signature, and its link.
@@ -44,7 +44,7 @@ func (s *State) identify(f catalog.Function, declared *catalog.Declaration) (_ *
 	for i, p := range declared.Inputs {
 		types[i] = p.ArgType
 	}
-	if f.Inputs, err = plan.TypeNames(types, plan.Context{Catalog: s.catalog, SearchPath: f.SearchPath}); err != nil {
+	if f.Inputs, err = bind.TypeNames(types, bind.Context{Catalog: s.catalog, SearchPath: f.SearchPath}); err != nil {
 		return nil, err
 	}
 	return &f, cmp.Or(s.qualify(&f.Name, f.SearchPath), s.engine.linkDraft(&f, declared))
@@ -117,9 +117,9 @@ func (t *trial) checkFunctions(before *schema) (results []string, _ error) {
 	return results, nil
 }
 
-func check(f *catalog.Function, names *catalog.Catalog) (checked plan.Checked, err error) {
+func check(f *catalog.Function, names *catalog.Catalog) (checked bind.Checked, err error) {
 	err = exec.Guard(func() (err error) {
-		checked, err = plan.Check(f, names)
+		checked, err = bind.Check(f, names)
 		return err
 	})
 	return checked, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"daybreak/aggregator/internal/bind"
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/plan"
 	"daybreak/internal/frame"
@@ -40,7 +41,7 @@ func (s *State) checkWhatIf(p *plan.Plan) error {
 
 // checkReads refuses a plan that reaches, through a view, what the grant leaves out.
 func (s *State) checkReads(p *plan.Plan, where string) error {
-	if r := plan.Hidden(s.catalog, s.grant, p.Relations); r != nil {
+	if r := bind.Hidden(s.catalog, s.grant, p.Relations); r != nil {
 		return sqlstate.InsufficientPrivilege.Errorf("permission denied for relation %s, which a view would read %s", r.Name, where)
 	}
 	return nil

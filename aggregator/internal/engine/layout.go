@@ -8,6 +8,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"daybreak/aggregator/internal/bind"
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/exec"
 	"daybreak/aggregator/internal/plan"
@@ -201,7 +202,7 @@ func (c *creation) bind(names, everything *catalog.Catalog) (*plan.Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	p, err := plan.Bind(q.stmt, plan.Context{Catalog: names, Everything: everything, SearchPath: c.SearchPath, Zone: zone, IsView: true, Grant: c.Grant})
+	p, err := bind.Query(q.stmt, bind.Context{Catalog: names, Everything: everything, SearchPath: c.SearchPath, Zone: zone, IsView: true, Grant: c.Grant})
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"daybreak/aggregator/internal/bind"
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/exec"
 	"daybreak/aggregator/internal/plan"
@@ -44,8 +45,8 @@ func (s Scope) ReadsAlike(other Scope) bool {
 	return slices.Equal(s.SearchPath, other.SearchPath) && s.AsOf == other.AsOf && s.IgnoresViews == other.IgnoresViews && s.Grant.Equal(other.Grant)
 }
 
-func (s Scope) context(c *catalog.Catalog, params []sqltype.Type) plan.Context {
-	return plan.Context{Catalog: c, SearchPath: s.SearchPath, Zone: s.Zone, Params: params, Grant: s.Grant}
+func (s Scope) context(c *catalog.Catalog, params []sqltype.Type) bind.Context {
+	return bind.Context{Catalog: c, SearchPath: s.SearchPath, Zone: s.Zone, Params: params, Grant: s.Grant}
 }
 
 // Query is a prepared SELECT. It is safe for concurrent use.
@@ -74,7 +75,7 @@ type binding struct {
 	direct func() (*plan.Plan, error)
 	// It was given the types params, and may have been offered some views.
 	params  []sqltype.Type
-	offered func() []plan.View
+	offered func() []bind.View
 }
 
 // errResultChanged means that a change of schema gave a query other columns than it was prepared with.
@@ -140,11 +141,11 @@ func (q *Query) bind(s *State) *binding {
 	return b
 }
 
-func (q *Query) bindIn(context plan.Context) (*plan.Plan, error) {
+func (q *Query) bindIn(context bind.Context) (*plan.Plan, error) {
 	if q.change != nil {
-		return plan.BindChange(q.change, context)
+		return bind.Change(q.change, context)
 	}
-	return plan.Bind(q.stmt, context)
+	return bind.Query(q.stmt, context)
 }
 
 // Await returns the state that the scope asks for, or else the newest, once the query's tables can be read.

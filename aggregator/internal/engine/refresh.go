@@ -5,7 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"daybreak/aggregator/internal/plan"
+	"daybreak/aggregator/internal/bind"
 	"daybreak/internal/sqlstate"
 )
 
@@ -18,7 +18,7 @@ func (e *Engine) Refresh(ctx context.Context, stmt *pg.RefreshMatViewStmt, scope
 	if err := e.Barrier(ctx); err != nil {
 		return err
 	}
-	name, revived := plan.NameOf(stmt.Relation), make(chan *State, 1)
+	name, revived := bind.NameOf(stmt.Relation), make(chan *State, 1)
 	find := func(l *layout) (*view, error) {
 		r := l.catalog.Find(name, scope.SearchPath)
 		switch {

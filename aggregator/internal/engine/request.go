@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
 
+	"daybreak/aggregator/internal/bind"
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/exec"
 	"daybreak/aggregator/internal/plan"
@@ -97,7 +98,7 @@ func (q *sentQuery) split(at *State, stray func()) (*plan.Division, expr.Env, er
 	}
 	context := scope.context(at.catalog, q.ParamTypes)
 	if len(q.Views) > 0 {
-		context.Views = func() (views []plan.View) {
+		context.Views = func() (views []bind.View) {
 			for _, name := range q.Views {
 				if v := at.views.named(name); v != nil {
 					views = append(views, v.offer())
@@ -106,7 +107,7 @@ func (q *sentQuery) split(at *State, stray func()) (*plan.Division, expr.Env, er
 			return views
 		}
 	}
-	p, err := plan.Bind(stmt, context)
+	p, err := bind.Query(stmt, context)
 	if err != nil {
 		return nil, env, err
 	}

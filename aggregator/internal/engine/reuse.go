@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"daybreak/aggregator/internal/bind"
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/plan"
 )
@@ -19,22 +20,22 @@ func (l *layout) bound() []*view {
 	return views
 }
 
-func (v *view) offer() plan.View {
-	return plan.View{Relation: v.relation, Plan: v.wholePlan(), Zone: v.instance.env.Zone}
+func (v *view) offer() bind.View {
+	return bind.View{Relation: v.relation, Plan: v.wholePlan(), Zone: v.instance.env.Zone}
 }
 
 // reusable returns the views that a query may be answered from, the smallest first.
-func (s *State) reusable() (views []plan.View) {
+func (s *State) reusable() (views []bind.View) {
 	for _, v := range s.views.bound() {
 		views = append(views, v.offer())
 	}
-	rows := func(v plan.View) int {
+	rows := func(v bind.View) int {
 		if r := s.tables[v.Relation.Own[0].Table]; r.err == nil && r.snapshot != nil {
 			return r.snapshot.Rows
 		}
 		return math.MaxInt
 	}
-	slices.SortStableFunc(views, func(a, b plan.View) int { return cmp.Compare(rows(a), rows(b)) })
+	slices.SortStableFunc(views, func(a, b bind.View) int { return cmp.Compare(rows(a), rows(b)) })
 	return views
 }
 

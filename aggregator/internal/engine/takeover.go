@@ -7,9 +7,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"daybreak/aggregator/internal/bind"
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/exec"
-	"daybreak/aggregator/internal/plan"
 	"daybreak/internal/frame"
 	"daybreak/internal/pattern"
 )
@@ -69,7 +69,7 @@ func (l *layout) bindSourceView(name catalog.Name) (columns []frame.Column, err 
 		if err != nil {
 			return err
 		}
-		p, err := plan.Bind(q.stmt, plan.Context{Catalog: l.catalog.WithDefined(nil), Zone: time.UTC})
+		p, err := bind.Query(q.stmt, bind.Context{Catalog: l.catalog.WithDefined(nil), Zone: time.UTC})
 		if err == nil {
 			columns = p.Columns
 		}

@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"daybreak/aggregator/internal/bind"
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/hashtab"
 	"daybreak/aggregator/internal/plan"
@@ -19,7 +20,7 @@ import (
 )
 
 // IsChange reports whether a statement is an INSERT, UPDATE or DELETE.
-func IsChange(stmt *pg.Node) bool { return plan.IsChange(stmt) }
+func IsChange(stmt *pg.Node) bool { return bind.IsChange(stmt) }
 
 // PrepareChange is Prepare for one of those. Its columns are those of RETURNING.
 func (e *Engine) PrepareChange(ctx context.Context, stmt *pg.Node, params []sqltype.Type, scope Scope) (*Query, error) {

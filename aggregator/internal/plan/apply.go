@@ -9,28 +9,28 @@ import (
 
 // apply optimizes an Apply into joins whose sides do not refer to each other.
 func (o *optimizer) apply(bound *Apply, conds []*expr.Expr) Node {
-	n := copyOf(bound)
+	n := new(*bound)
 	n.Conds = o.foldAll(n.Conds)
 	below, conds := movable(conds, n.Left.Columns())
-	n.Left = filter(n.Left, below...)
+	n.Left = NewFilter(n.Left, below...)
 	if n.Mark == NoColumn && (n.matchesOnce() ||
 		slices.ContainsFunc(conds, func(cond *expr.Expr) bool { return rejectsNulls(cond, n.Right.Columns()) })) {
 		n.KeepLeft = false
 	}
 	switch {
-	case len(o.free(n.Right)) > 0:
+	case len(o.Free(n.Right)) > 0:
 		return o.push(o.decorrelate(n), conds)
 	case !n.KeepLeft:
-		return o.push(filter(cross(n.Left, n.Right), n.Conds...), conds)
+		return o.push(NewFilter(Cross(n.Left, n.Right), n.Conds...), conds)
 	default:
 		return o.outer(n, conds)
 	}
 }
 
 func (o *optimizer) outer(n *Apply, above []*expr.Expr) Node {
-	joined := &Outer{Mark: n.Mark, LeftRow: o.plan.newColumn(sqltype.Int4.Type()).Index}
+	joined := &Outer{Mark: n.Mark, LeftRow: o.plan.NewColumn(sqltype.Int4.Type()).Index}
 	rightConds, conds := movable(n.Conds, n.Right.Columns())
-	leftKeys, rightKeys := projection{plan: o.plan}, projection{plan: o.plan}
+	leftKeys, rightKeys := Projection{Plan: o.plan}, Projection{Plan: o.plan}
 	for _, cond := range conds {
 		if l, op, r := sides(cond, n.Left.Columns(), n.Right.Columns()); op == expr.OpEq {
 			joined.LeftKeys, joined.RightKeys = append(joined.LeftKeys, leftKeys.key(l)), append(joined.RightKeys, rightKeys.key(r))
@@ -38,14 +38,14 @@ func (o *optimizer) outer(n *Apply, above []*expr.Expr) Node {
 			joined.Conds = append(joined.Conds, cond)
 		}
 	}
-	left, right := project(n.Left, leftKeys.defs), project(filter(n.Right, rightConds...), rightKeys.defs)
+	left, right := NewProject(n.Left, leftKeys.Defs), NewProject(NewFilter(n.Right, rightConds...), rightKeys.Defs)
 	if n.Mark != NoColumn && len(joined.Conds) == 0 {
 		// Only which keys there are matters, so a view need not hear of their other rows.
 		switch {
 		case o.isView():
-			right = distinctRows(o.plan, right, joined.RightKeys)
+			right = DistinctRows(o.plan, right, joined.RightKeys)
 		case len(joined.RightKeys) == 0:
-			right = firstRows(right, bigint(1), nil, nil)
+			right = FirstRows(right, Bigint(1), nil, nil)
 		case isJoin(n.Left) && slices.ContainsFunc(above, o.column(n.Mark).Equal):
 			return o.push(o.semiJoin(n, rightConds), above)
 		}
@@ -55,7 +55,7 @@ func (o *optimizer) outer(n *Apply, above []*expr.Expr) Node {
 	if !o.isView() && o.err == nil {
 		joined.BuildLeft = o.estimator.prefersLeft(joined)
 	}
-	return filter(joined, safeFirst(above)...)
+	return NewFilter(joined, safeFirst(above)...)
 }
 
 func isJoin(n Node) bool {
@@ -73,10 +73,10 @@ func (o *optimizer) semiJoin(n *Apply, rightConds []*expr.Expr) Node {
 	var keys []int
 	for _, cond := range n.Conds {
 		if l, _, r := sides(cond, n.Left.Columns(), n.Right.Columns()); l != nil {
-			key := o.plan.newColumn(r.Type)
+			key := o.plan.NewColumn(r.Type)
 			conds, defs, keys = append(conds, expr.Predicate(expr.OpEq, l, key)), append(defs, Def{key.Index, r}), append(keys, key.Index)
 		}
 	}
-	distinct := aggregate(only(filter(n.Right, rightConds...), defs), keys)
-	return project(filter(cross(n.Left, distinct), conds...), []Def{{n.Mark, expr.Bool(true)}})
+	distinct := NewAggregate(ProjectOnly(NewFilter(n.Right, rightConds...), defs), keys)
+	return NewProject(NewFilter(Cross(n.Left, distinct), conds...), []Def{{n.Mark, expr.Bool(true)}})
 }

@@ -1,9 +1,6 @@
 package plan
 
 import (
-	"slices"
-
-	"daybreak/aggregator/internal/catalog"
 	"daybreak/internal/expr"
 )
 
@@ -14,14 +11,6 @@ type Barrier struct {
 	Input Node
 }
 
-// Hidden returns one of some relations that the grant leaves out, or nil.
-func Hidden(c *catalog.Catalog, grant catalog.Grant, relations []*catalog.Relation) *catalog.Relation {
-	if at := slices.IndexFunc(relations, func(r *catalog.Relation) bool { return c.CheckRead(grant, r) != nil }); at >= 0 {
-		return relations[at]
-	}
-	return nil
-}
-
 // pushThrough lets comparisons pass, so that a key is still looked up.
 func (o *optimizer) pushThrough(n *Barrier, conds []*expr.Expr) Node {
 	above, below := Split(conds, func(cond *expr.Expr) bool {
@@ -29,7 +18,7 @@ func (o *optimizer) pushThrough(n *Barrier, conds []*expr.Expr) Node {
 	})
 	input := o.push(n.Input, below)
 	if o.isPortable {
-		input = &Barrier{columnsOf(input), input}
+		input = &Barrier{OutputOf(input), input}
 	}
-	return filter(input, safeFirst(above)...)
+	return NewFilter(input, safeFirst(above)...)
 }

@@ -14,7 +14,7 @@ func (o *optimizer) hoistClock(n Node, done map[Node]Node) Node {
 	if done[n] != nil {
 		return done[n]
 	}
-	hoisted := clone(n)
+	hoisted := Clone(n)
 	done[n] = hoisted
 	if shared, ok := hoisted.(*Shared); ok {
 		if done[shared.Root] == nil {
@@ -22,10 +22,10 @@ func (o *optimizer) hoistClock(n Node, done map[Node]Node) Node {
 		}
 		shared.Subplan = done[shared.Root].(*Shared).Subplan
 	}
-	for _, slot := range inputSlots(hoisted) {
+	for _, slot := range InputSlots(hoisted) {
 		*slot = o.hoistClock(*slot, done)
 	}
-	for _, slot := range exprSlots(hoisted) {
+	for _, slot := range ExprSlots(hoisted) {
 		*slot = (*slot).Replace(func(e *expr.Expr) *expr.Expr {
 			if !Covers(nil, e) || !readsClock(e) {
 				return nil
@@ -33,8 +33,8 @@ func (o *optimizer) hoistClock(n Node, done map[Node]Node) Node {
 			if _, isLimit := n.(*Limit); isLimit {
 				o.fail(sqlstate.Unsupported("a LIMIT or OFFSET that depends on the time, in a materialized view"))
 			}
-			column, input := o.plan.newColumn(e.Type), inputSlots(hoisted)[0]
-			*input = cross(*input, only(&Clock{}, []Def{{column.Index, e}}))
+			column, input := o.plan.NewColumn(e.Type), InputSlots(hoisted)[0]
+			*input = Cross(*input, ProjectOnly(&Clock{}, []Def{{column.Index, e}}))
 			return column
 		})
 	}

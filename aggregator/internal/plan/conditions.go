@@ -7,22 +7,23 @@ import (
 	"daybreak/internal/vec"
 )
 
-// conjuncts appends the parts of conditions that must all hold, but for those that always do.
-func conjuncts(parts []*expr.Expr, conds ...*expr.Expr) []*expr.Expr {
+// Conjuncts appends the parts of conditions that must all hold, but for those that always do.
+func Conjuncts(parts []*expr.Expr, conds ...*expr.Expr) []*expr.Expr {
 	for _, cond := range conds {
 		switch {
 		case cond.Op == expr.OpAnd:
-			parts = conjuncts(parts, cond.Args...)
+			parts = Conjuncts(parts, cond.Args...)
 		case cond.Op == expr.OpOr:
 			parts = factor(parts, cond)
-		case !isConstant(cond, true):
+		case !IsConstant(cond, true):
 			parts = append(parts, cond)
 		}
 	}
 	return parts
 }
 
-func isConstant(e *expr.Expr, value bool) bool {
+// IsConstant reports whether a condition is just this value.
+func IsConstant(e *expr.Expr, value bool) bool {
 	return e.Op == expr.OpConst && !e.Value.Null && (e.Value.Int != 0) == value
 }
 
@@ -30,7 +31,7 @@ func isConstant(e *expr.Expr, value bool) bool {
 func factor(parts []*expr.Expr, or *expr.Expr) []*expr.Expr {
 	arms := make([][]*expr.Expr, len(or.Args))
 	for i, arm := range or.Args {
-		arms[i] = conjuncts(nil, arm)
+		arms[i] = Conjuncts(nil, arm)
 	}
 	common, _ := Split(arms[0], func(cond *expr.Expr) bool {
 		return !cond.CanFail() && !slices.ContainsFunc(arms, func(arm []*expr.Expr) bool { return !slices.ContainsFunc(arm, cond.Equal) })
@@ -46,7 +47,7 @@ func factor(parts []*expr.Expr, or *expr.Expr) []*expr.Expr {
 func anyOf(or *expr.Expr, test func(*expr.Expr) bool) []*expr.Expr {
 	weaker := expr.Predicate(expr.OpOr)
 	for _, arm := range or.Args {
-		kept, _ := Split(conjuncts(nil, arm), test)
+		kept, _ := Split(Conjuncts(nil, arm), test)
 		if len(kept) == 0 {
 			return nil
 		}
@@ -58,20 +59,20 @@ func anyOf(or *expr.Expr, test func(*expr.Expr) bool) []*expr.Expr {
 	return []*expr.Expr{weaker}
 }
 
-// twoValued simplifies a condition of which it matters only whether it has the value wanted, so that NULL is as good
+// TwoValued simplifies a condition of which it matters only whether it has the value wanted, so that NULL is as good
 // as the opposite. That spares most IN subqueries the work of finding out about NULLs.
-func twoValued(cond *expr.Expr, wanted bool) *expr.Expr {
+func TwoValued(cond *expr.Expr, wanted bool) *expr.Expr {
 	switch cond.Op {
 	case expr.OpConst:
 		if cond.Value.Null {
 			return expr.Bool(!wanted)
 		}
 	case expr.OpNot:
-		return expr.Predicate(expr.OpNot, twoValued(cond.Args[0], !wanted))
+		return expr.Predicate(expr.OpNot, TwoValued(cond.Args[0], !wanted))
 	case expr.OpAnd, expr.OpOr:
 		simple := expr.Predicate(cond.Op)
 		for _, arg := range cond.Args {
-			if arg = twoValued(arg, wanted); isConstant(arg, cond.Op == expr.OpOr) {
+			if arg = TwoValued(arg, wanted); IsConstant(arg, cond.Op == expr.OpOr) {
 				return arg
 			}
 			simple.Args = append(simple.Args, arg)
@@ -165,7 +166,7 @@ func AllowedValues(cond *expr.Expr) (column int, values *vec.Vector) {
 // Limits returns the first of a join's conditions by which an expression of the right side must be at most one of the
 // left, and the first by which one must be at least that. Each has the right side first, and is nil if there is none.
 func Limits(conds []*expr.Expr, left, right []int) (atMost, atLeast []*expr.Expr) {
-	for _, cond := range slices.Backward(conjuncts(nil, conds...)) {
+	for _, cond := range slices.Backward(Conjuncts(nil, conds...)) {
 		switch r, op, l := sides(cond, right, left); {
 		case r == nil || cond.CallsOut() || r.Type.Collation != l.Type.Collation:
 		case op == expr.OpLt || op == expr.OpLe:

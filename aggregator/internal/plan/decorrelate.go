@@ -22,26 +22,26 @@ func (o *optimizer) decorrelate(n *Apply) Node {
 		case *Filter, *Project, *Expand:
 			input := Inputs(right)[0]
 			if _, ok := input.(*OneRow); !ok {
-				return filter(over(right, innerApply(n.Left, input), n.Left.Columns()...), n.Conds...)
+				return NewFilter(over(right, InnerApply(n.Left, input), n.Left.Columns()...), n.Conds...)
 			}
-			return filter(over(right, n.Left, n.Left.Columns()...), n.Conds...)
+			return NewFilter(over(right, n.Left, n.Left.Columns()...), n.Conds...)
 		case *Aggregate:
 			if input, conds, keys := o.liftKeys(n.Left, right); len(right.Keys) == 0 && input != nil && o.isLiftable(right) {
-				return filter(o.perRow(n.Left, right, input, keys, conds), n.Conds...)
+				return NewFilter(o.perRow(n.Left, right, input, keys, conds), n.Conds...)
 			}
 		}
 	}
-	joined := copyOf(n)
+	joined := new(*n)
 	if right, conds := o.lift(n.Left, n.Right); right != nil {
 		joined.Right, joined.Conds = right, slices.Concat(n.Conds, conds)
 		return joined
 	}
-	if !isCheap(n.Left) {
-		shared := &Shared{columnsOf(n.Left), &Subplan{n.Left}}
+	if !IsCheap(n.Left) {
+		shared := &Shared{OutputOf(n.Left), &Subplan{n.Left}}
 		joined.Left, o.readers[shared.Subplan] = shared, 2
 	}
 	guards, _ := movable(n.Conds, n.Left.Columns())
-	d := o.newDomain(filter(joined.Left, guards...), o.free(n.Right))
+	d := o.newDomain(NewFilter(joined.Left, guards...), o.Free(n.Right))
 	right, cond := d.hidden(d.push(n.Right))
 	joined.Right, joined.Conds = right, append(slices.Clip(n.Conds), cond)
 	return joined
@@ -49,7 +49,7 @@ func (o *optimizer) decorrelate(n *Apply) Node {
 
 // perRow joins each left row to its group of an aggregate that had no keys. A count of no rows is 0, not NULL.
 func (o *optimizer) perRow(left Node, n *Aggregate, input Node, keys []int, conds []*expr.Expr) Node {
-	return o.zeroCounts(n, func(calls []aggfn.Call) Node { return leftApply(left, aggregate(input, keys, calls...), conds...) })
+	return o.zeroCounts(n, func(calls []aggfn.Call) Node { return LeftApply(left, NewAggregate(input, keys, calls...), conds...) })
 }
 
 func (o *optimizer) zeroCounts(n *Aggregate, join func([]aggfn.Call) Node) Node {
@@ -57,26 +57,26 @@ func (o *optimizer) zeroCounts(n *Aggregate, join func([]aggfn.Call) Node) Node 
 	var defs []Def
 	for i, call := range calls {
 		if call.Func == aggfn.Count || call.Func == aggfn.Count.Combiner {
-			count := o.plan.newColumn(sqltype.Int8.Type())
+			count := o.plan.NewColumn(sqltype.Int8.Type())
 			calls[i].Result = count.Index
-			defs = append(defs, Def{call.Result, &expr.Expr{Op: expr.OpCoalesce, Type: count.Type, Args: []*expr.Expr{count, bigint(0)}}})
+			defs = append(defs, Def{call.Result, &expr.Expr{Op: expr.OpCoalesce, Type: count.Type, Args: []*expr.Expr{count, Bigint(0)}}})
 		}
 	}
-	return project(join(calls), defs)
+	return NewProject(join(calls), defs)
 }
 
 // isLiftable reports whether a node itself reads nothing from outside.
 func (o *optimizer) isLiftable(n Node) bool {
-	stripped := clone(n)
-	for _, slot := range inputSlots(stripped) {
-		*slot = &OneRow{columnsOf(*slot)}
+	stripped := Clone(n)
+	for _, slot := range InputSlots(stripped) {
+		*slot = &OneRow{OutputOf(*slot)}
 	}
-	return len(o.free(stripped)) == 0
+	return len(o.Free(stripped)) == 0
 }
 
 // lift returns n without its conditions on the left row, and those. It returns nil if that does not free n of it.
 func (o *optimizer) lift(left, n Node) (Node, []*expr.Expr) {
-	if len(o.free(n)) == 0 {
+	if len(o.Free(n)) == 0 {
 		return n, nil
 	}
 	if f, ok := n.(*Filter); ok {
@@ -85,7 +85,7 @@ func (o *optimizer) lift(left, n Node) (Node, []*expr.Expr) {
 			return nil, nil
 		}
 		own, correlated := Split(o.foldAll(f.Conds), func(cond *expr.Expr) bool { return Covers(input.Columns(), cond) })
-		return filter(input, own...), append(conds, correlated...)
+		return NewFilter(input, own...), append(conds, correlated...)
 	}
 	if !o.isLiftable(n) {
 		return nil, nil
@@ -105,9 +105,9 @@ func (o *optimizer) lift(left, n Node) (Node, []*expr.Expr) {
 			}
 			all = append(all, conds...)
 		}
-		return cross(inputs...), all
+		return Cross(inputs...), all
 	case *Aggregate, *Limit, *Window:
-		if input, conds, keys := o.liftKeys(left, n); input != nil && !isOneRow(n) {
+		if input, conds, keys := o.liftKeys(left, n); input != nil && !IsOneRow(n) {
 			return partitioned(n, input, keys), conds
 		}
 	}
@@ -118,19 +118,19 @@ func (o *optimizer) lift(left, n Node) (Node, []*expr.Expr) {
 func (o *optimizer) liftFirst(left, n Node) (Node, []*expr.Expr) {
 	inputs := Inputs(n)
 	input, conds := o.lift(left, inputs[0])
-	if input == nil || len(inputs) > 1 && len(Without(o.free(inputs[1]), input.Columns())) > 0 || o.canFail(n) {
+	if input == nil || len(inputs) > 1 && len(Without(o.Free(inputs[1]), input.Columns())) > 0 || o.canFail(n) {
 		return nil, nil
 	}
 	// What n hides gets a new number, since its old one may be in use above.
 	var aliases []Def
 	for _, column := range Without(Common(With(nil, conds...), input.Columns()), n.Columns()) {
-		alias := o.plan.newColumn(o.plan.Types[column]).Index
+		alias := o.plan.NewColumn(o.plan.Types[column]).Index
 		aliases = append(aliases, Def{alias, o.column(column)})
 		for i := range conds {
 			conds[i] = renamed(conds[i], column, alias)
 		}
 	}
-	return over(n, project(input, aliases), only(nil, aliases).Out...), conds
+	return over(n, NewProject(input, aliases), ProjectOnly(nil, aliases).Out...), conds
 }
 
 func renamed(e *expr.Expr, from, to int) *expr.Expr {
@@ -147,7 +147,7 @@ func (o *optimizer) canFail(n Node) bool {
 	_, isExpand := n.(*Expand)
 	// Calls do not count over shards, where the plan that spares those rows could get a view refused.
 	return isExpand || !o.isPortable && o.callCanFail(n) ||
-		slices.ContainsFunc(exprSlots(n), func(e **expr.Expr) bool { return o.fold(*e).CanFail() })
+		slices.ContainsFunc(ExprSlots(n), func(e **expr.Expr) bool { return o.fold(*e).CanFail() })
 }
 
 func (o *optimizer) callCanFail(n Node) bool {
@@ -181,10 +181,10 @@ func (o *optimizer) liftKeys(left, n Node) (lifted Node, conds []*expr.Expr, key
 		if op != expr.OpEq || inner.CanFail() {
 			return nil, nil, nil
 		}
-		key := o.plan.newColumn(inner.Type)
+		key := o.plan.NewColumn(inner.Type)
 		defs, keys, conds[i] = append(defs, Def{key.Index, inner}), append(keys, key.Index), expr.Predicate(expr.OpEq, outer, key)
 	}
-	return project(lifted, defs), conds, keys
+	return NewProject(lifted, defs), conds, keys
 }
 
 // isSelective reports whether n may leave rows out. The conditions in a subquery that keeps every left row do not.

@@ -41,23 +41,23 @@ func (o *optimizer) distinctFirst(bound *Aggregate, conds []*expr.Expr) Node {
 	switch {
 	case len(others) == 0:
 		return o.inTwoSteps(n, values)
-	case len(Without(first.Columns(), values)) > 0 || !isCheap(bound.Input) || o.estimator.Estimate(n).Rows >= manyValues:
+	case len(Without(first.Columns(), values)) > 0 || !IsCheap(bound.Input) || o.estimator.Estimate(n).Rows >= manyValues:
 		return n
 	}
-	return o.sideBySide(n, o.inTwoSteps(aggregate(n.Input, n.Keys, along...), values), o.distinctFirst(aggregate(bound.Input, n.Keys, others...), conds))
+	return o.sideBySide(n, o.inTwoSteps(NewAggregate(n.Input, n.Keys, along...), values), o.distinctFirst(NewAggregate(bound.Input, n.Keys, others...), conds))
 }
 
 func (o *optimizer) inTwoSteps(n *Aggregate, values []int) Node {
 	var inner, outer []aggfn.Call
 	for _, call := range n.Calls {
 		if len(call.Distinct) == 0 {
-			partial, final := call.InTwoSteps(o.plan.Types, func(t sqltype.Type) int { return o.plan.newColumn(t).Index })
+			partial, final := call.InTwoSteps(o.plan.Types, func(t sqltype.Type) int { return o.plan.NewColumn(t).Index })
 			inner, call = append(inner, partial...), final
 		}
 		call.Distinct = nil
 		outer = append(outer, call)
 	}
-	return &Aggregate{n.Output, aggregate(n.Input, Merged(n.Keys, values), inner...), n.Keys, outer}
+	return &Aggregate{n.Output, NewAggregate(n.Input, Merged(n.Keys, values), inner...), n.Keys, outer}
 }
 
 // sideBySide puts together the groups of two nodes, each of which has the results of some of an aggregate's calls.
@@ -67,16 +67,16 @@ func (o *optimizer) sideBySide(n *Aggregate, a, b Node) Node {
 	var defs [2][]Def
 	for _, call := range n.Calls {
 		t := o.plan.Types[call.Result]
-		column := o.plan.newColumn(t).Index
+		column := o.plan.NewColumn(t).Index
 		calls = append(calls, aggfn.Call{Func: aggfn.Max, Args: []int{column}, Result: call.Result})
 		for i, side := range []Node{a, b} {
-			def := Def{column, null(t)}
+			def := Def{column, Null(t)}
 			if slices.Contains(side.Columns(), call.Result) {
 				def.Expr = expr.Column(call.Result, t)
 			}
 			defs[i] = append(defs[i], def)
 		}
 	}
-	both := &Union{Output{Merged(n.Keys, only(a, defs[0]).Out)}, []Node{project(a, defs[0]), project(b, defs[1])}}
+	both := &Union{Output{Merged(n.Keys, ProjectOnly(a, defs[0]).Out)}, []Node{NewProject(a, defs[0]), NewProject(b, defs[1])}}
 	return &Aggregate{n.Output, both, n.Keys, calls}
 }

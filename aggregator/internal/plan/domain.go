@@ -21,9 +21,9 @@ type domain struct {
 }
 
 func (o *optimizer) newDomain(left Node, outer []int) *domain {
-	d := &domain{optimizer: o, outer: outer, key: o.plan.newColumn(sqltype.Bytea.Type()).Index}
+	d := &domain{optimizer: o, outer: outer, key: o.plan.NewColumn(sqltype.Bytea.Type()).Index}
 	d.columns = Merged(outer, []int{d.key})
-	values := aggregate(project(left, []Def{{d.key, d.identity()}}), d.columns)
+	values := NewAggregate(NewProject(left, []Def{{d.key, d.identity()}}), d.columns)
 	shared := &Shared{values.Output, &Subplan{values}}
 	d.node, o.readers[shared.Subplan] = shared, 2
 	return d
@@ -61,13 +61,13 @@ var identityFunc = &expr.Func{Name: "identity", SeesNulls: true, New: func(*expr
 
 // hidden returns a node without the domain's columns, and the condition that joins it to rows that have the outer ones.
 func (d *domain) hidden(n Node) (Node, *expr.Expr) {
-	key := d.plan.newColumn(sqltype.Bytea.Type())
-	p := only(n, []Def{{key.Index, d.column(d.key)}})
+	key := d.plan.NewColumn(sqltype.Bytea.Type())
+	p := ProjectOnly(n, []Def{{key.Index, d.column(d.key)}})
 	p.Out = append(Without(n.Columns(), d.columns), key.Index)
 	return p, expr.Predicate(expr.OpEq, d.identity(), key)
 }
 
-func (d *domain) isReadBy(n Node) bool { return len(Common(d.free(n), d.outer)) > 0 }
+func (d *domain) isReadBy(n Node) bool { return len(Common(d.Free(n), d.outer)) > 0 }
 
 // push returns the rows of n for each of the domain's values, with those values.
 func (d *domain) push(n Node) Node {
@@ -76,7 +76,7 @@ func (d *domain) push(n Node) Node {
 		return d.node
 	}
 	if !d.isReadBy(n) {
-		return cross(d.node, n)
+		return Cross(d.node, n)
 	}
 	switch n := n.(type) {
 	case *Sort:
@@ -96,9 +96,9 @@ func (d *domain) push(n Node) Node {
 			}
 		}
 		for _, input := range correlated {
-			plain[0] = innerApply(plain[0], input)
+			plain[0] = InnerApply(plain[0], input)
 		}
-		return cross(plain...)
+		return Cross(plain...)
 	case *Union:
 		u := &Union{Output: Output{Merged(n.Out, d.columns)}}
 		for _, input := range n.Inputs {
@@ -110,13 +110,13 @@ func (d *domain) push(n Node) Node {
 			return partitioned(n, d.push(n.Input), d.columns)
 		}
 		return d.zeroCounts(n, func(calls []aggfn.Call) Node {
-			groups, cond := d.hidden(aggregate(d.push(n.Input), []int{d.key}, calls...))
-			return leftApply(d.node, groups, expr.Predicate(expr.OpEq, d.column(d.key), cond.Args[1]))
+			groups, cond := d.hidden(NewAggregate(d.push(n.Input), []int{d.key}, calls...))
+			return LeftApply(d.node, groups, expr.Predicate(expr.OpEq, d.column(d.key), cond.Args[1]))
 		})
 	case *Limit, *Window:
 		if limit, ok := n.(*Limit); !ok || Covers(nil, limit.Count) && Covers(nil, limit.Offset) {
 			result := partitioned(n, d.push(Inputs(n)[0]), []int{d.key})
-			result.output().Out = Merged(result.Columns(), d.columns)
+			result.SetColumns(Merged(result.Columns(), d.columns))
 			return result
 		}
 	}

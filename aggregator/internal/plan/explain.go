@@ -43,7 +43,7 @@ func upkeep(node Node) string {
 		}
 	case *Join:
 		for _, input := range n.Inputs {
-			if isOneRow(input) && len(input.Columns()) > 0 && len(Common(input.Columns(), slices.Concat(n.Classes...))) == 0 {
+			if IsOneRow(input) && len(input.Columns()) > 0 && len(Common(input.Columns(), slices.Concat(n.Classes...))) == 0 {
 				return "incremental, but recomputed when an input of one row changes"
 			}
 		}
@@ -79,7 +79,7 @@ func (e *explanation) name(column int) string {
 	if name := e.names[column]; name != "" {
 		return name
 	}
-	if name := e.plan.names[column]; name != "" {
+	if name := e.plan.Names[column]; name != "" {
 		return name
 	}
 	return fmt.Sprint("#", column)

@@ -9,7 +9,7 @@ import (
 // findGates replaces each join to a single row that serves only as a threshold. When that moves, a join would retract
 // and add all its rows, but a Gate only those between the old threshold and the new.
 func (o *optimizer) findGates(slot *Node) {
-	for _, input := range inputSlots(*slot) {
+	for _, input := range InputSlots(*slot) {
 		o.findGates(input)
 	}
 	if p, ok := (*slot).(*Project); ok {
@@ -23,7 +23,7 @@ func (o *optimizer) findGates(slot *Node) {
 	}
 	for _, bound := range slices.Clone(n.Inputs) {
 		uses, rest := Split(n.Conds, func(cond *expr.Expr) bool { return len(Common(cond.Columns(nil), bound.Columns())) > 0 })
-		if !isOneRow(bound) || len(uses) != 1 || len(Common(bound.Columns(), Merged(n.Out, slices.Concat(n.Classes...)))) > 0 {
+		if !IsOneRow(bound) || len(uses) != 1 || len(Common(bound.Columns(), Merged(n.Out, slices.Concat(n.Classes...)))) > 0 {
 			continue
 		}
 		for i, input := range n.Inputs {
@@ -39,7 +39,7 @@ func (o *optimizer) findGates(slot *Node) {
 		}
 	}
 	if len(n.Inputs) == 1 {
-		*slot = filter(n.Inputs[0], n.Conds...)
+		*slot = NewFilter(n.Inputs[0], n.Conds...)
 	}
 }
 
@@ -50,11 +50,11 @@ func (o *optimizer) newGate(cond *expr.Expr, input, bound Node) *Gate {
 		return nil
 	}
 	// The left side of a comparison carries its collation.
-	key = copyOf(key)
+	key = new(*key)
 	key.Type.Collation = cond.Args[0].Type.Collation
-	keys, thresholds := projection{plan: o.plan}, projection{plan: o.plan}
-	gate := &Gate{Output: columnsOf(input), Key: keys.column(key), Threshold: thresholds.column(threshold), Op: op, Mark: NoColumn}
-	gate.Input, gate.Bound = project(input, keys.defs), project(bound, thresholds.defs)
+	keys, thresholds := Projection{Plan: o.plan}, Projection{Plan: o.plan}
+	gate := &Gate{Output: OutputOf(input), Key: keys.Column(key), Threshold: thresholds.Column(threshold), Op: op, Mark: NoColumn}
+	gate.Input, gate.Bound = NewProject(input, keys.Defs), NewProject(bound, thresholds.Defs)
 	return gate
 }
 
@@ -62,7 +62,7 @@ func (o *optimizer) newGate(cond *expr.Expr, input, bound Node) *Gate {
 // count(*) FILTER (WHERE at > now() - '1h') or a CASE that sorts rows by their age.
 func (o *optimizer) markByClock(n *Project, join *Join) {
 	for _, bound := range slices.Clone(join.Inputs) {
-		if _, isClock := skipProjects(bound).(*Clock); !isClock || len(Common(bound.Columns(), Merged(n.Out, reads(join)))) > 0 {
+		if _, isClock := SkipProjects(bound).(*Clock); !isClock || len(Common(bound.Columns(), Merged(n.Out, Reads(join)))) > 0 {
 			continue
 		}
 		for i, input := range join.Inputs {
@@ -76,11 +76,11 @@ func (o *optimizer) markByClock(n *Project, join *Join) {
 					if gate = o.newGate(e, input, bound); gate == nil {
 						return nil
 					}
-					gate.Mark = o.plan.newColumn(e.Type).Index
+					gate.Mark = o.plan.NewColumn(e.Type).Index
 					return o.column(gate.Mark)
 				})
 			}
-			if gate != nil && len(Common(bound.Columns(), reads(&Project{Defs: defs}))) == 0 {
+			if gate != nil && len(Common(bound.Columns(), Reads(&Project{Defs: defs}))) == 0 {
 				gate.Out, join.Out = Merged(gate.Out, []int{gate.Mark}), Merged(Without(join.Out, bound.Columns()), []int{gate.Mark})
 				n.Defs, join.Inputs[i] = defs, gate
 				join.Inputs = slices.DeleteFunc(join.Inputs, func(input Node) bool { return input == bound })
@@ -89,6 +89,6 @@ func (o *optimizer) markByClock(n *Project, join *Join) {
 		}
 	}
 	if len(join.Inputs) == 1 {
-		n.Input = filter(join.Inputs[0], join.Conds...)
+		n.Input = NewFilter(join.Inputs[0], join.Conds...)
 	}
 }

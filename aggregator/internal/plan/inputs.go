@@ -20,7 +20,7 @@ func (p *Plan) Inputs() (inputs []Input) {
 			input := Input{Table: n.Table}
 			for _, column := range With(n.Out, n.Conds...) {
 				input.Positions = append(input.Positions, column-n.First)
-				input.Columns = append(input.Columns, frame.Column{Name: p.names[column], Type: p.Types[column]})
+				input.Columns = append(input.Columns, frame.Column{Name: p.Names[column], Type: p.Types[column]})
 			}
 			inputs = append(inputs, input)
 		}

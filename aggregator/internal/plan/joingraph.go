@@ -15,7 +15,7 @@ type joinInput struct {
 	node  Node
 	conds []*expr.Expr
 	// keys computes the join's keys that are not plain columns.
-	keys projection
+	keys Projection
 }
 
 // join merges nested joins into one, and sorts the conditions into those on one input, equalities between two, and
@@ -31,13 +31,13 @@ func (o *optimizer) join(n *Join, conds []*expr.Expr) Node {
 			}
 		case *Filter:
 			if slices.ContainsFunc(n.Conds, (*expr.Expr).IsVolatile) { // It draws once for each of its own rows.
-				inputs = append(inputs, &joinInput{node: n, keys: projection{plan: o.plan}})
+				inputs = append(inputs, &joinInput{node: n, keys: Projection{Plan: o.plan}})
 				return
 			}
 			conds = append(o.foldAll(n.Conds), conds...)
 			flatten(n.Input)
 		default:
-			inputs = append(inputs, &joinInput{node: n, keys: projection{plan: o.plan}})
+			inputs = append(inputs, &joinInput{node: n, keys: Projection{Plan: o.plan}})
 		}
 	}
 	if flatten(n); len(inputs) > maxJoined {
@@ -67,9 +67,9 @@ func (o *optimizer) join(n *Join, conds []*expr.Expr) Node {
 	}
 	o.shareConstants(joined.Classes, inputs)
 	for _, in := range inputs {
-		joined.Inputs = append(joined.Inputs, o.separate(joined, project(o.push(in.node, in.conds), in.keys.defs)))
+		joined.Inputs = append(joined.Inputs, o.separate(joined, NewProject(o.push(in.node, in.conds), in.keys.Defs)))
 	}
-	joined.Output, joined.Conds = columnsOf(joined.Inputs...), safeFirst(joined.Conds)
+	joined.Output, joined.Conds = OutputOf(joined.Inputs...), safeFirst(joined.Conds)
 	if o.isView() || o.err != nil {
 		return joined
 	}
@@ -134,5 +134,5 @@ func (o *optimizer) separate(n *Join, input Node) Node {
 		scan.Conds = append(conds, scan.Conds...)
 		return scan
 	}
-	return filter(input, conds...)
+	return NewFilter(input, conds...)
 }

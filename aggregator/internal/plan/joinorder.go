@@ -35,13 +35,13 @@ func (e *Estimator) order(n *Join) Node {
 				}
 			}
 		}
-		best.Output = columnsOf(best.Probe, best.Build)
+		best.Output = OutputOf(best.Probe, best.Build)
 		var ready []*expr.Expr
 		ready, pending = Split(pending, func(cond *expr.Expr) bool { return Covers(best.Out, cond) && (len(trees) == 2 || !cond.CanFail()) })
 		if len(ready) > 0 {
 			size.Rows = max(size.Rows*guessedShare, 1)
 		}
-		trees[first] = subtree{filter(best, ready...), size, trees[first].isRound || trees[second].isRound}
+		trees[first] = subtree{NewFilter(best, ready...), size, trees[first].isRound || trees[second].isRound}
 		trees = slices.Delete(trees, second, second+1)
 	}
 	return trees[0].node

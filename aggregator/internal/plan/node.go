@@ -1,58 +1,19 @@
-// Package plan turns a SELECT into a tree of relational operators, which exec runs once and ivm keeps current.
-//
-// Every column of a query, read or computed, has one number throughout the tree, and that is its place in a batch.
-// So operators can be moved and joins reordered without renumbering anything.
 package plan
 
 import (
 	"daybreak/aggregator/internal/aggfn"
-	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/ordered"
 	"daybreak/aggregator/internal/window"
 	"daybreak/internal/expr"
 	"daybreak/internal/frame"
-	"daybreak/internal/sqltype"
 )
-
-// Plan is a bound query. It is immutable.
-type Plan struct {
-	Root Node
-	// Result has the number of each of the Columns.
-	Result  []int
-	Columns []frame.Column
-	// Types has the type of each column of the tree, by number.
-	Types  []sqltype.Type
-	Params []sqltype.Type
-	// Relations are those that the query names, and Tables hold their rows.
-	Relations []*catalog.Relation
-	Tables    []frame.TableID
-	// Change is set for an INSERT, UPDATE or DELETE, whose Result has more than its Columns.
-	Change *Change
-	// Reused are the views that stand in for parts of it. Their tables are among Tables.
-	Reused []*catalog.Relation
-	// ResemblesView says that a view might stand in if the query had other constants.
-	ResemblesView bool
-	// Varying lists the query's functions whose result can change without any row changing.
-	Varying []*expr.Func
-	// Functions are the defined ones that it calls, itself or through others.
-	Functions []*catalog.Function
-	// names has those of the tables' columns.
-	names map[int]string
-	// isNested says that the tree may have Apply or Shared nodes.
-	isNested bool
-	// A view has an outline, by which queries recognise it. See candidates for the rest.
-	outline                   outline
-	readsZone, listsUnordered bool
-}
-
-// ResultTypes returns the type of each column of the Result.
-func (p *Plan) ResultTypes() []sqltype.Type { return sqltype.Pick(p.Types, p.Result) }
 
 // Node is an operator.
 type Node interface {
 	// Columns lists what the node yields. In an optimized plan that is only what its parent needs.
 	Columns() []int
-	output() *Output
+	// SetColumns is for a node that is still being made.
+	SetColumns(columns []int)
 }
 
 // Output is part of every node.
@@ -61,7 +22,8 @@ type Output struct{ Out []int }
 // Columns implements Node.
 func (o *Output) Columns() []int { return o.Out }
 
-func (o *Output) output() *Output { return o }
+// SetColumns implements Node.
+func (o *Output) SetColumns(columns []int) { o.Out = columns }
 
 // OneRow is the input of a query without FROM.
 type OneRow struct{ Output }
@@ -195,7 +157,7 @@ type Apply struct {
 }
 
 // matchesOnce reports whether every left row is sure to have exactly one match.
-func (n *Apply) matchesOnce() bool { return len(n.Conds) == 0 && isOneRow(n.Right) }
+func (n *Apply) matchesOnce() bool { return len(n.Conds) == 0 && IsOneRow(n.Right) }
 
 // Outer is an Apply that keeps or marks every left row, and whose right side does not refer to it.
 type Outer struct {
@@ -258,4 +220,9 @@ type Recompute struct {
 	Output
 	Plan       *Plan
 	ReadsClock bool
+}
+
+// KeepsOne reports whether it yields at most one row.
+func (n *Limit) KeepsOne() bool {
+	return len(n.Partition) == 0 && n.Ties == CutTies && n.Count.Op == expr.OpConst && n.Count.Value == Bigint(1).Value
 }

@@ -23,7 +23,7 @@ type optimizer struct {
 	estimator *Estimator
 	// isPortable asks for a tree that is split and then optimized again. It has a view's joins, which depend on no rows.
 	isPortable bool
-	correlation
+	Correlation
 	// readers counts the nodes that read each bound subplan, and optimized has what became of it.
 	readers   map[*Subplan]int
 	optimized map[*Subplan]*Subplan
@@ -65,7 +65,7 @@ func (p *Plan) ForView(env *expr.Env) (*Plan, error) {
 }
 
 func (p *Plan) optimizer(env *expr.Env, estimator *Estimator) *optimizer {
-	p = copyOf(p)
+	p = new(*p)
 	p.Types = slices.Clip(p.Types)
 	return &optimizer{plan: p, env: env, estimator: estimator}
 }
@@ -74,7 +74,7 @@ func (o *optimizer) isView() bool { return o.estimator == nil }
 
 func (o *optimizer) optimize(root Node) {
 	if o.plan.isNested {
-		o.correlation, o.readers, o.optimized = correlation{}, map[*Subplan]int{}, map[*Subplan]*Subplan{}
+		o.Correlation, o.readers, o.optimized = Correlation{}, map[*Subplan]int{}, map[*Subplan]*Subplan{}
 		Walk(root, func(n Node) {
 			for _, input := range Inputs(n) {
 				if shared, ok := input.(*Shared); ok {
@@ -121,7 +121,7 @@ func (o *optimizer) fold(e *expr.Expr) *expr.Expr {
 // foldAll returns the conjuncts of some conditions.
 func (o *optimizer) foldAll(conds []*expr.Expr) (parts []*expr.Expr) {
 	for _, cond := range conds {
-		parts = conjuncts(parts, o.fold(cond))
+		parts = Conjuncts(parts, o.fold(cond))
 	}
 	return parts
 }
@@ -146,14 +146,14 @@ func (o *optimizer) movableToGroups(conds []*expr.Expr, keys []int) (below, abov
 
 // push returns a copy of n filtered by conds, each applied as far down as it can be.
 func (o *optimizer) push(n Node, conds []*expr.Expr) Node {
-	if !isOneRow(n) { // The rows of VALUES are bounded by the statement's length.
+	if !IsOneRow(n) { // The rows of VALUES are bounded by the statement's length.
 		o.step()
 	}
 	if o.err != nil {
 		return &OneRow{}
 	}
 	if o.isView() && !o.isPortable && isRecomputed(n) {
-		return filter(o.recomputed(n), safeFirst(conds)...)
+		return NewFilter(o.recomputed(n), safeFirst(conds)...)
 	}
 	var below []*expr.Expr
 	var result Node
@@ -180,8 +180,8 @@ func (o *optimizer) push(n Node, conds []*expr.Expr) Node {
 		}
 		return u
 	case *Project:
-		p := clone(n).(*Project)
-		for _, slot := range exprSlots(p) {
+		p := Clone(n).(*Project)
+		for _, slot := range ExprSlots(p) {
 			*slot = o.fold(*slot)
 		}
 		below, conds = o.belowProject(p, conds)
@@ -204,7 +204,7 @@ func (o *optimizer) push(n Node, conds []*expr.Expr) Node {
 		limit := over(n, o.push(n.Input, below)).(*Limit)
 		limit.Count, limit.Offset, result = o.fold(n.Count), o.fold(n.Offset), limit
 	case *Shared:
-		if o.readers[n.Subplan] < 2 || isCheap(n.Root) {
+		if o.readers[n.Subplan] < 2 || IsCheap(n.Root) {
 			return o.push(n.Root, conds)
 		}
 		result = &Shared{n.Output, o.subplan(n.Subplan)}
@@ -214,9 +214,9 @@ func (o *optimizer) push(n Node, conds []*expr.Expr) Node {
 		}
 		result = &Recursive{n.Output, o.push(n.Base, nil), o.push(n.Step, nil), n.Work, n.Distinct}
 	default:
-		result = clone(n)
+		result = Clone(n)
 	}
-	return filter(result, safeFirst(conds)...)
+	return NewFilter(result, safeFirst(conds)...)
 }
 
 // belowProject rewrites conditions on columns that merely rename others, or are constant, in terms of the input.
@@ -235,7 +235,7 @@ func (o *optimizer) belowProject(n *Project, conds []*expr.Expr) (below, above [
 			return nil
 		})
 		if Covers(n.Input.Columns(), rewritten) && !cond.IsVolatile() {
-			below = conjuncts(below, o.fold(rewritten))
+			below = Conjuncts(below, o.fold(rewritten))
 		} else {
 			above = append(above, cond)
 		}
@@ -253,7 +253,7 @@ func topRanks(n *Window, conds []*expr.Expr) Node {
 		c, ok := AsComparison(cond)
 		at := slices.IndexFunc(n.Calls, func(call window.Call) bool { return call.Result == c.Column })
 		if ok && at >= 0 && c.Op != expr.OpGt && c.Op != expr.OpGe && c.Constant.Type.Kind.IsInteger() {
-			top := firstRows(n.Input, bigint(max(c.Constant.Value.Int, 0)), n.Partition, n.Order)
+			top := FirstRows(n.Input, Bigint(max(c.Constant.Value.Int, 0)), n.Partition, n.Order)
 			top.Ties = ties[n.Calls[at].Name]
 			return top
 		}
@@ -261,12 +261,12 @@ func topRanks(n *Window, conds []*expr.Expr) Node {
 	return n.Input
 }
 
-// isCheap reports whether a bound node is better run again than stored. It then has the same rows each time.
-func isCheap(n Node) bool {
+// IsCheap reports whether a bound node is better run again than stored. It then has the same rows each time.
+func IsCheap(n Node) bool {
 	switch n.(type) {
 	case *Scan, *OneRow, *WorkTable, *Filter, *Project, *Union, *Barrier:
-		return !slices.ContainsFunc(exprSlots(n), func(e **expr.Expr) bool { return (*e).IsVolatile() }) &&
-			!slices.ContainsFunc(Inputs(n), func(input Node) bool { return !isCheap(input) })
+		return !slices.ContainsFunc(ExprSlots(n), func(e **expr.Expr) bool { return (*e).IsVolatile() }) &&
+			!slices.ContainsFunc(Inputs(n), func(input Node) bool { return !IsCheap(input) })
 	default:
 		return false
 	}
@@ -278,4 +278,23 @@ func (o *optimizer) subplan(bound *Subplan) *Subplan {
 		o.subplans = append(o.subplans, o.optimized[bound])
 	}
 	return o.optimized[bound]
+}
+
+// giveEnv tells the aggregates of an optimized plan what their own expressions run in.
+func (o *optimizer) giveEnv() {
+	if len(o.plan.Functions) == 0 {
+		return
+	}
+	Walk(o.plan.Root, func(n Node) {
+		switch n := n.(type) {
+		case *Aggregate:
+			for i := range n.Calls {
+				n.Calls[i].Env = o.env
+			}
+		case *Window:
+			for i := range n.Calls {
+				n.Calls[i].Env = o.env
+			}
+		}
+	})
 }

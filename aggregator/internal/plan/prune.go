@@ -21,7 +21,7 @@ func prune(root *Node, needed []int, subplans []*Subplan) {
 
 func (p pruner) prune(slot *Node, needed []int) {
 	isUnneeded := func(column int) bool { return !slices.Contains(needed, column) }
-	(*slot).output().Out = needed
+	(*slot).SetColumns(needed)
 	isIdle := false
 	switch n := (*slot).(type) {
 	case *Shared:
@@ -40,7 +40,7 @@ func (p pruner) prune(slot *Node, needed []int) {
 	case *Window:
 		// The first call may number the rows for the others.
 		n.Calls = slices.DeleteFunc(slices.Clone(n.Calls), func(call window.Call) bool {
-			return isUnneeded(call.Result) && !slices.Contains(reads(n), call.Result)
+			return isUnneeded(call.Result) && !slices.Contains(Reads(n), call.Result)
 		})
 		isIdle = len(n.Calls) == 0
 	case *Outer:
@@ -51,10 +51,10 @@ func (p pruner) prune(slot *Node, needed []int) {
 		p.prune(slot, needed)
 		return
 	}
-	needed = Merged(needed, reads(*slot))
-	for i, input := range inputSlots(*slot) {
+	needed = Merged(needed, Reads(*slot))
+	for i, input := range InputSlots(*slot) {
 		if outer, ok := (*slot).(*Outer); ok && i == 1 && outer.Mark != NoColumn {
-			needed = reads(outer)
+			needed = Reads(outer)
 		}
 		p.prune(input, Common(needed, (*input).Columns()))
 	}

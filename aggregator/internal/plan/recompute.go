@@ -28,5 +28,5 @@ func (o *optimizer) recomputed(n Node) Node {
 			part.Tables = append(part.Tables, scan.Table)
 		}
 	})
-	return &Recompute{columnsOf(n), part, hasExpr(n, readsClock)}
+	return &Recompute{OutputOf(n), part, HasExpr(n, readsClock)}
 }

@@ -104,7 +104,7 @@ func (s *splitter) finish(top Node) *Division {
 
 // rooted returns a bound plan for another tree over the same columns.
 func (p *Plan) rooted(root Node, result []int) *Plan {
-	p = copyOf(p)
+	p = new(*p)
 	p.Root, p.Result, p.Columns, p.Tables, p.Types, p.isNested = root, result, nil, nil, slices.Clip(p.Types), true
 	for _, column := range result {
 		p.Columns = append(p.Columns, frame.Column{Type: p.Types[column]})
@@ -120,20 +120,20 @@ func (p *Plan) rooted(root Node, result []int) *Plan {
 // cut makes a part of some columns of a node, and returns the node that reads it.
 func (s *splitter) cut(part *Part, n Node, columns []int) Node {
 	if len(columns) == 0 { // Rows cannot travel without any.
-		columns = []int{s.plan.newColumn(bigint(0).Type).Index}
-		return hiding(s.cut(part, only(n, []Def{{columns[0], bigint(0)}}), columns), nil)
+		columns = []int{s.plan.NewColumn(Bigint(0).Type).Index}
+		return hiding(s.cut(part, ProjectOnly(n, []Def{{columns[0], Bigint(0)}}), columns), nil)
 	}
 	part.Plan, part.ID = &Plan{Root: n, Result: columns}, firstPartID+frame.TableID(len(s.parts))
 	s.parts = append(s.parts, part)
 	scan := &Scan{Table: part.ID, Name: part.name(), First: len(s.plan.Types)}
 	var defs []Def
 	for i, column := range columns {
-		read := s.plan.newColumn(s.plan.Types[column])
+		read := s.plan.NewColumn(s.plan.Types[column])
 		if scan.Out = append(scan.Out, read.Index); slices.Index(columns, column) == i {
 			defs = append(defs, Def{column, read})
 		}
 	}
-	reader := only(scan, defs)
+	reader := ProjectOnly(scan, defs)
 	s.reads[reader] = true
 	return reader
 }
@@ -153,7 +153,7 @@ func (s *splitter) gather(p placed) placed {
 	}
 	all := s.cut(&Part{AtShards: true, Partitions: p.partitions}, p.spread, Merged(p.spread.Columns()))
 	if p.whole != nil {
-		all = &Union{columnsOf(all), []Node{all, p.whole}}
+		all = &Union{OutputOf(all), []Node{all, p.whole}}
 	}
 	return placed{whole: all, isLocal: true, isUnsteady: p.isUnsteady, origin: p.origin}
 }

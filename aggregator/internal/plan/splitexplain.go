@@ -61,7 +61,7 @@ func (s *Division) explain(e *explanation, title string, p *Plan, env *expr.Env)
 	e.plan, e.subplans, e.lines = tidy.plan, nil, append(e.lines, title)
 	skipRenaming(&e.plan.Root)
 	Walk(e.plan.Root, func(n Node) {
-		for _, slot := range inputSlots(n) {
+		for _, slot := range InputSlots(n) {
 			skipRenaming(slot)
 		}
 	})

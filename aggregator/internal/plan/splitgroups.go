@@ -15,7 +15,7 @@ func (s *splitter) placeAggregate(n *Aggregate, in placed) placed {
 	if in.spread == nil && !in.isLocal {
 		return in.each(func(input Node) Node { return s.spelledAlike(n, input) })
 	} else if in.keepsTogether(n.Keys) {
-		return in.each(func(input Node) Node { return aggregate(input, n.Keys, n.Calls...) })
+		return in.each(func(input Node) Node { return NewAggregate(input, n.Keys, n.Calls...) })
 	}
 	if slices.ContainsFunc(n.Calls, func(call aggfn.Call) bool { return !call.Merges() && len(call.Distinct) == 0 }) {
 		return s.placeAggregate(n, s.gather(in))
@@ -30,18 +30,18 @@ func (s *splitter) placeAggregate(n *Aggregate, in placed) placed {
 			keys, final = Merged(keys, call.Columns()), append(final, call)
 			continue
 		}
-		first, second := call.InTwoSteps(s.plan.Types, func(t sqltype.Type) int { return s.plan.newColumn(t).Index })
+		first, second := call.InTwoSteps(s.plan.Types, func(t sqltype.Type) int { return s.plan.NewColumn(t).Index })
 		partial, final = append(partial, first...), append(final, second)
 	}
-	shares := s.gather(in.each(func(input Node) Node { return aggregate(input, keys, partial...) }))
-	return shares.each(func(input Node) Node { return aggregate(input, n.Keys, final...) })
+	shares := s.gather(in.each(func(input Node) Node { return NewAggregate(input, keys, partial...) }))
+	return shares.each(func(input Node) Node { return NewAggregate(input, n.Keys, final...) })
 }
 
 // placeLimit has each shard send only the rows that could be among the first of all.
 func (s *splitter) placeLimit(n *Limit, in placed) placed {
 	if !in.keepsTogether(n.Partition) {
 		if most, ok := n.most(); ok {
-			first := firstRows(in.spread, bigint(most), n.Partition, n.Order)
+			first := FirstRows(in.spread, Bigint(most), n.Partition, n.Order)
 			first.Ties, in.spread = n.Ties, first
 		}
 		in = s.gather(in)

@@ -56,7 +56,7 @@ func (s *splitter) placeJoin(inputs []placed, classes [][]int, conds []*expr.Exp
 			equalities = append(equalities, expr.Predicate(expr.OpEq, s.column(class[0]), s.column(column)))
 		}
 	}
-	if rows := filter(cross(nodes...), append(equalities, conds...)...); joined.spread != nil {
+	if rows := NewFilter(Cross(nodes...), append(equalities, conds...)...); joined.spread != nil {
 		joined.spread = rows
 	} else {
 		joined.whole = rows
@@ -115,9 +115,9 @@ func (s *splitter) placeOuter(n *Outer, left, right placed) placed {
 	joinTo := func(right Node) placed {
 		return left.each(func(left Node) Node {
 			if n.Mark != NoColumn {
-				return markApply(left, right, n.Mark, slices.Concat(conds, n.Conds)...)
+				return MarkApply(left, right, n.Mark, slices.Concat(conds, n.Conds)...)
 			}
-			return leftApply(left, right, slices.Concat(conds, n.Conds)...)
+			return LeftApply(left, right, slices.Concat(conds, n.Conds)...)
 		})
 	}
 	left.isUnsteady = left.isUnsteady || right.isUnsteady
@@ -157,14 +157,14 @@ func (s *splitter) placeOuter(n *Outer, left, right placed) placed {
 func (s *splitter) placeFromWhole(n *Outer, left, right placed, classes [][]int) placed {
 	matches := s.placeJoin([]placed{left, right}, classes, n.Conds)
 	identity := expr.Apply(identityFunc, sqltype.Bytea.Type())
-	for _, column := range Common(reads(n), left.columns()) {
+	for _, column := range Common(Reads(n), left.columns()) {
 		identity.Args = append(identity.Args, s.column(column))
 	}
-	key := s.plan.newColumn(identity.Type)
-	identities := matches.each(func(n Node) Node { return only(n, []Def{{key.Index, identity}}) })
+	key := s.plan.NewColumn(identity.Type)
+	identities := matches.each(func(n Node) Node { return ProjectOnly(n, []Def{{key.Index, identity}}) })
 	matched := s.settle(s.placeAggregate(&Aggregate{Keys: []int{key.Index}}, identities))
 	mark := func(column int) Node {
-		return markApply(left.whole, matched.whole, column, expr.Predicate(expr.OpEq, identity, key))
+		return MarkApply(left.whole, matched.whole, column, expr.Predicate(expr.OpEq, identity, key))
 	}
 	if n.Mark != NoColumn {
 		return placed{whole: mark(n.Mark), isLocal: true}
@@ -172,11 +172,11 @@ func (s *splitter) placeFromWhole(n *Outer, left, right placed, classes [][]int)
 	if right.isUnsteady || slices.ContainsFunc(n.Conds, (*expr.Expr).IsVolatile) {
 		s.refuse("an unsharded table is left joined to a sample, a window or the first rows of %s", right.origin)
 	}
-	isMatched := s.plan.newColumn(sqltype.Bool.Type())
+	isMatched := s.plan.NewColumn(sqltype.Bool.Type())
 	var nulls []Def
 	for _, column := range right.columns() {
-		nulls = append(nulls, Def{column, null(s.plan.Types[column])})
+		nulls = append(nulls, Def{column, Null(s.plan.Types[column])})
 	}
-	unmatched := project(filter(mark(isMatched.Index), expr.Predicate(expr.OpNot, isMatched)), nulls)
+	unmatched := NewProject(NewFilter(mark(isMatched.Index), expr.Predicate(expr.OpNot, isMatched)), nulls)
 	return united(n.Out, matches, placed{whole: unmatched, isLocal: true, nulls: Merged(left.nulls, right.columns())})
 }

@@ -84,7 +84,7 @@ func (s *splitter) place(n Node) placed {
 	if s.isForView() {
 		s.breakTies(n)
 	} else if len(s.plan.Varying) > 0 {
-		for _, slot := range exprSlots(n) {
+		for _, slot := range ExprSlots(n) {
 			*slot = s.folder.fold(*slot)
 		}
 	}
@@ -103,7 +103,7 @@ func isUnsteady(node Node) bool {
 	case *Aggregate:
 		return slices.ContainsFunc(n.Calls, func(call aggfn.Call) bool { return call.Func.Lists })
 	default:
-		return slices.ContainsFunc(exprSlots(n), func(e **expr.Expr) bool { return (*e).IsVolatile() })
+		return slices.ContainsFunc(ExprSlots(n), func(e **expr.Expr) bool { return (*e).IsVolatile() })
 	}
 }
 
@@ -113,9 +113,9 @@ func (s *splitter) placeOperator(node Node) placed {
 	case *Scan:
 		return s.placeScan(n)
 	case *Filter:
-		return s.place(n.Input).each(func(input Node) Node { return filter(input, n.Conds...) })
+		return s.place(n.Input).each(func(input Node) Node { return NewFilter(input, n.Conds...) })
 	case *Barrier:
-		return s.place(n.Input).each(func(input Node) Node { return &Barrier{columnsOf(input), input} })
+		return s.place(n.Input).each(func(input Node) Node { return &Barrier{OutputOf(input), input} })
 	case *Project:
 		return s.defining(s.place(n.Input).each(rowByRow), n.Defs)
 	case *Expand:
@@ -154,14 +154,14 @@ func (s *splitter) placeAll(nodes []Node) (all []placed) {
 }
 
 func (s *splitter) placeScan(n *Scan) placed {
-	rows, at := filter(&Scan{Output{With(n.Out, n.Conds...)}, n.Table, n.Name, n.First, nil}, n.Conds...), s.placements(n.Table)
+	rows, at := NewFilter(&Scan{Output{With(n.Out, n.Conds...)}, n.Table, n.Name, n.First, nil}, n.Conds...), s.placements(n.Table)
 	if at.Place != AtShards {
 		return placed{whole: rows, isLocal: at.Place == AtNode}
 	}
 	p := placed{spread: rows, keys: map[int]shardKey{}, partitions: allPartitions(at.Partitions), origin: n.Name}
 	for _, position := range at.Keys {
 		p.keys[n.First+position] = plainKey(at.Partitions)
-		p.origin = fmt.Sprintf("%s (sharded by %s)", n.Name, s.plan.names[n.First+position])
+		p.origin = fmt.Sprintf("%s (sharded by %s)", n.Name, s.plan.Names[n.First+position])
 	}
 	for _, cond := range n.Conds {
 		column, values := AllowedValues(cond)
@@ -272,7 +272,7 @@ func (s *splitter) placeShared(subplan *Subplan) placed {
 			if s.reads[n] {
 				return n
 			}
-			return &Shared{columnsOf(n), &Subplan{n}}
+			return &Shared{OutputOf(n), &Subplan{n}}
 		})
 		s.shared[subplan] = p
 	}

@@ -37,8 +37,8 @@ func (s *splitter) tiebreak(input *Node, keys []ordered.Key) []ordered.Key {
 		}
 	}
 	if len(identity.Args) > 0 {
-		column := s.plan.newColumn(identity.Type).Index
-		*input, columns = project(*input, []Def{{column, identity}}), append(columns, column)
+		column := s.plan.NewColumn(identity.Type).Index
+		*input, columns = NewProject(*input, []Def{{column, identity}}), append(columns, column)
 	}
 	return ordered.Ascending(columns...)
 }
@@ -54,11 +54,11 @@ func (s *splitter) spelledAlike(n *Aggregate, input Node) Node {
 	var copies, shown []Def
 	for i, key := range n.Keys {
 		if t := s.plan.Types[key]; t.HasSynonyms() {
-			keys[i] = s.plan.newColumn(t).Index
-			least := s.plan.newColumn(t)
+			keys[i] = s.plan.NewColumn(t).Index
+			least := s.plan.NewColumn(t)
 			copies, shown = append(copies, Def{keys[i], s.column(key)}), append(shown, Def{key, least})
 			calls = append(calls, aggfn.Call{Func: aggfn.Min.Steady, Args: []int{keys[i]}, Result: least.Index})
 		}
 	}
-	return project(aggregate(project(input, copies), keys, calls...), shown)
+	return NewProject(NewAggregate(NewProject(input, copies), keys, calls...), shown)
 }

@@ -39,7 +39,7 @@ func (p *Plan) SplitView(env *expr.Env, placements Placements) (*SplitView, erro
 	if s.err != nil {
 		return nil, s.err
 	}
-	v.Kept = copyOf(v.keep(s.plan))
+	v.Kept = new(*v.keep(s.plan))
 	v.Kept.Tables = p.Tables
 	return v, nil
 }
@@ -55,20 +55,20 @@ func (v *SplitView) keep(p *Plan) *Plan {
 	for _, part := range parts {
 		v.starts[part] = len(all.Out)
 		for _, column := range part.Result {
-			all.Out = append(all.Out, p.newColumn(p.Types[column]).Index)
+			all.Out = append(all.Out, p.NewColumn(p.Types[column]).Index)
 		}
 	}
-	all.Out = append(all.Out, p.newColumn(bigint(0).Type).Index)
+	all.Out = append(all.Out, p.NewColumn(Bigint(0).Type).Index)
 	for _, part := range parts {
 		defs := make([]Def, len(all.Out))
 		for i, column := range all.Out {
-			defs[i] = Def{column, null(p.Types[column])}
+			defs[i] = Def{column, Null(p.Types[column])}
 		}
 		for i, column := range part.Result {
 			defs[v.starts[part]+i].Expr = expr.Column(column, p.Types[column])
 		}
-		defs[len(defs)-1].Expr = bigint(int64(part.ID))
-		all.Inputs = append(all.Inputs, only(part.Root, defs))
+		defs[len(defs)-1].Expr = Bigint(int64(part.ID))
+		all.Inputs = append(all.Inputs, ProjectOnly(part.Root, defs))
 	}
 	return p.rooted(all, all.Out)
 }
@@ -77,11 +77,11 @@ func (v *SplitView) keep(p *Plan) *Plan {
 func (v *SplitView) Reading(part *Part, table frame.TableID) *Plan {
 	p, scan := new(Plan), &Scan{Table: table}
 	for _, column := range v.Kept.Columns {
-		scan.Out = append(scan.Out, p.newColumn(column.Type).Index)
+		scan.Out = append(scan.Out, p.NewColumn(column.Type).Index)
 	}
 	var conds []*expr.Expr
-	if id := bigint(int64(part.ID)); len(v.starts) > 1 {
+	if id := Bigint(int64(part.ID)); len(v.starts) > 1 {
 		conds = append(conds, expr.Predicate(expr.OpEq, expr.Column(len(scan.Out)-1, id.Type), id))
 	}
-	return p.rooted(filter(scan, conds...), scan.Out[v.starts[part]:][:len(part.Result)])
+	return p.rooted(NewFilter(scan, conds...), scan.Out[v.starts[part]:][:len(part.Result)])
 }

@@ -10,13 +10,14 @@ import (
 // Inputs returns the nodes that n reads. A Shared node has none.
 func Inputs(n Node) []Node {
 	var inputs []Node
-	for _, slot := range inputSlots(n) {
+	for _, slot := range InputSlots(n) {
 		inputs = append(inputs, *slot)
 	}
 	return inputs
 }
 
-func inputSlots(n Node) []*Node {
+// InputSlots returns the places of Inputs, by which they can be replaced.
+func InputSlots(n Node) []*Node {
 	switch n := n.(type) {
 	case *Filter:
 		return []*Node{&n.Input}
@@ -45,15 +46,16 @@ func inputSlots(n Node) []*Node {
 	case *Gate:
 		return []*Node{&n.Input, &n.Bound}
 	case *Join:
-		return pointers(n.Inputs)
+		return Slots(n.Inputs)
 	case *Union:
-		return pointers(n.Inputs)
+		return Slots(n.Inputs)
 	default:
 		return nil
 	}
 }
 
-func pointers[T any](items []T) []*T {
+// Slots returns the place of each item.
+func Slots[T any](items []T) []*T {
 	all := make([]*T, len(items))
 	for i := range items {
 		all[i] = &items[i]
@@ -61,18 +63,19 @@ func pointers[T any](items []T) []*T {
 	return all
 }
 
-func exprSlots(n Node) []**expr.Expr {
+// ExprSlots returns the places of a node's own expressions.
+func ExprSlots(n Node) []**expr.Expr {
 	switch n := n.(type) {
 	case *Scan:
-		return pointers(n.Conds)
+		return Slots(n.Conds)
 	case *Filter:
-		return pointers(n.Conds)
+		return Slots(n.Conds)
 	case *Join:
-		return pointers(n.Conds)
+		return Slots(n.Conds)
 	case *Apply:
-		return pointers(n.Conds)
+		return Slots(n.Conds)
 	case *Outer:
-		return pointers(n.Conds)
+		return Slots(n.Conds)
 	case *Limit:
 		return []**expr.Expr{&n.Count, &n.Offset}
 	case *Project:
@@ -86,13 +89,8 @@ func exprSlots(n Node) []**expr.Expr {
 	}
 }
 
-func copyOf[T any](n *T) *T {
-	c := *n
-	return &c
-}
-
-// clone returns a copy of a bound node whose slots and output can be changed.
-func clone(n Node) Node {
+// Clone returns a copy of a bound node whose slots and output can be changed.
+func Clone(n Node) Node {
 	switch n := n.(type) {
 	case *Filter:
 		return &Filter{n.Output, n.Input, slices.Clone(n.Conds)}
@@ -105,25 +103,25 @@ func clone(n Node) Node {
 	case *Apply:
 		return &Apply{n.Output, n.Left, n.Right, slices.Clone(n.Conds), n.KeepLeft, n.Mark}
 	case *Barrier:
-		return copyOf(n)
+		return new(*n)
 	case *Aggregate:
-		return copyOf(n)
+		return new(*n)
 	case *Sort:
-		return copyOf(n)
+		return new(*n)
 	case *Limit:
-		return copyOf(n)
+		return new(*n)
 	case *Window:
-		return copyOf(n)
+		return new(*n)
 	case *Expand:
-		return copyOf(n)
+		return new(*n)
 	case *Recursive:
-		return copyOf(n)
+		return new(*n)
 	case *Scan:
-		return copyOf(n)
+		return new(*n)
 	case *Shared:
-		return copyOf(n)
+		return new(*n)
 	case *WorkTable:
-		return copyOf(n)
+		return new(*n)
 	case *Clock:
 		return &Clock{}
 	default:
@@ -133,14 +131,15 @@ func clone(n Node) Node {
 
 // over returns a copy of a node with one input, on another input. It also yields the columns extra.
 func over(n, input Node, extra ...int) Node {
-	n = clone(n)
-	*inputSlots(n)[0], n.output().Out = input, Merged(n.Columns(), extra)
+	n = Clone(n)
+	*InputSlots(n)[0] = input
+	n.SetColumns(Merged(n.Columns(), extra))
 	return n
 }
 
-// reads lists the columns that a node itself looks at.
-func reads(n Node) (columns []int) {
-	for _, slot := range exprSlots(n) {
+// Reads lists the columns that a node itself looks at.
+func Reads(n Node) (columns []int) {
+	for _, slot := range ExprSlots(n) {
 		columns = (*slot).Columns(columns)
 	}
 	switch n := n.(type) {
@@ -196,10 +195,10 @@ func Walk(n Node, visit func(Node)) {
 	walk(n)
 }
 
-// hasExpr reports whether test holds for an expression anywhere in a tree.
-func hasExpr(n Node, test func(*expr.Expr) bool) (found bool) {
+// HasExpr reports whether test holds for an expression anywhere in a tree.
+func HasExpr(n Node, test func(*expr.Expr) bool) (found bool) {
 	Walk(n, func(n Node) {
-		found = found || slices.ContainsFunc(exprSlots(n), func(e **expr.Expr) bool { return test(*e) })
+		found = found || slices.ContainsFunc(ExprSlots(n), func(e **expr.Expr) bool { return test(*e) })
 	})
 	return found
 }
@@ -208,16 +207,17 @@ func readsClock(e *expr.Expr) bool {
 	return e.Any(func(e *expr.Expr) bool { return e.Func != nil && e.Func.Clock })
 }
 
-// correlation remembers, for each bound node, the columns that it takes from an enclosing query.
-type correlation map[Node][]int
+// Correlation remembers, for each bound node, the columns that it takes from an enclosing query.
+type Correlation map[Node][]int
 
-func (c correlation) free(n Node) []int {
+// Free returns them for one node.
+func (c Correlation) Free(n Node) []int {
 	free, ok := c[n]
 	if ok {
 		return free
 	}
 	inputs := Inputs(n)
-	own := columnsOf(inputs...).Out
+	own := OutputOf(inputs...).Out
 	switch n := n.(type) {
 	case *Project:
 		for _, def := range n.Defs {
@@ -226,32 +226,49 @@ func (c correlation) free(n Node) []int {
 	case *Window:
 		own = n.Out
 	}
-	free = Without(reads(n), own)
+	free = Without(Reads(n), own)
 	for i, input := range inputs {
 		if _, isApply := n.(*Apply); isApply && i == 1 {
-			free = Merged(free, Without(c.free(input), inputs[0].Columns()))
+			free = Merged(free, Without(c.Free(input), inputs[0].Columns()))
 		} else {
-			free = Merged(free, c.free(input))
+			free = Merged(free, c.Free(input))
 		}
 	}
 	c[n] = free
 	return free
 }
 
-// isOneRow reports whether a node always has exactly one row.
-func isOneRow(n Node) bool {
+// IsOneRow reports whether a node always has exactly one row.
+func IsOneRow(n Node) bool {
 	switch n := n.(type) {
 	case *OneRow, *Clock:
 		return true
 	case *Aggregate:
 		return len(n.Keys) == 0
 	case *Project:
-		return isOneRow(n.Input)
+		return IsOneRow(n.Input)
 	case *Sort:
-		return isOneRow(n.Input)
+		return IsOneRow(n.Input)
 	case *Shared:
-		return isOneRow(n.Root)
+		return IsOneRow(n.Root)
 	default:
 		return false
 	}
+}
+
+// SkipProjects returns the first node from n down that is no Project.
+func SkipProjects(n Node) Node {
+	if p, ok := n.(*Project); ok {
+		return SkipProjects(p.Input)
+	}
+	return n
+}
+
+// ReadsWork reports whether a node reads a recursion's work table, or if work is nil, that of any.
+func ReadsWork(n Node, work *Work) (reads bool) {
+	Walk(n, func(n Node) {
+		table, ok := n.(*WorkTable)
+		reads = reads || ok && (table.Work == work || work == nil)
+	})
+	return reads
 }
