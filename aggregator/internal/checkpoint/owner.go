@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -62,4 +63,37 @@ func (s *Shelf) checkOwner(at *changelog.Position) error {
 		}
 	}
 	return nil
+}
+
+func (s *Shelf) hasOwn() bool {
+	for _, b := range s.known {
+		if b.origin.Log == s.origin.Log {
+			return true
+		}
+	}
+	return false
+}
+
+// checkPlace is checkOwner for the first checkpoint of an archive, whose place another log may use in another layout.
+// Every layout writes to the top or to partition 0.
+func (s *Shelf) checkPlace(ctx context.Context, log changelog.Log, at *changelog.Position) (refusal error) {
+	if !s.isShared() || s.hasOwn() {
+		return nil
+	}
+	top := *cmp.Or(s.top, &s.Archive)
+	for _, archive := range []Archive{top, top.Partition(0)} {
+		if archive.String() == s.String() {
+			continue
+		}
+		other := archive.Shelf()
+		if err := other.survey(ctx, log); err != nil {
+			return err
+		}
+		err := other.checkOwner(at)
+		if err == nil && other.hasOwn() {
+			return nil
+		}
+		refusal = cmp.Or(refusal, err)
+	}
+	return refusal
 }

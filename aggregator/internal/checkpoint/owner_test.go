@@ -69,3 +69,21 @@ func TestAnotherLogHasThePlaceOnlyWhileTheFirstIsSilent(t *testing.T) {
 	first.tend(trimmed)
 	second.restores(second.lsn, second.table.Snapshot())
 }
+
+func TestAPlaceHasOneOwnerInAllLayouts(t *testing.T) {
+	const top = -1
+	for _, partitions := range [][2]int{{top, 0}, {top, 3}, {0, top}, {0, 3}} {
+		first, second := rivals(t, 2)
+		first.archive = first.archive.under("place")
+		shelf := func(partition int) *Shelf {
+			if partition == top {
+				return first.archive.Shelf()
+			}
+			return first.archive.Partition(partition).Shelf()
+		}
+		first.shelf, second.shelf = shelf(partitions[0]), shelf(partitions[1])
+		must(t, first.save(first.table.Snapshot()))
+		second.isRefused("another database, named shop")
+		must(t, first.saveAt(shelf(partitions[1]), first.mark(), first.table.Snapshot()))
+	}
+}

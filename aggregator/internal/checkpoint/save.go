@@ -40,6 +40,9 @@ func (s *Shelf) Save(ctx context.Context, log changelog.Log, at *changelog.Posit
 	if err := s.survey(ctx, log); err != nil {
 		return err
 	}
+	if err := s.checkPlace(ctx, log, at); err != nil {
+		return err
+	}
 	if err := s.checkOwner(at); err != nil || s.defers(at, tables, retained, Period(log)) {
 		return err
 	}
