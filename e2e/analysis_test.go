@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"daybreak/changelog/filelog"
 	"daybreak/e2e/rig"
 	"daybreak/internal/testenv"
 )
@@ -138,7 +139,12 @@ func TestAnalysisNodeSaysWhatItCannotDo(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "checkpoints")
 	source := checkpointShop(t, dir)
+	used := t.TempDir()
+	leftover, err := filelog.Open(filepath.Join(used, "log"))
+	must(t, err)
+	must(t, leftover.Close())
 	for want, flags := range map[string][]string{
+		"a log under --data":        {"--checkpoints", dir, "--preload", "items", "--data", used},
 		"there is no checkpoint in": {"--checkpoints", t.TempDir()},
 		"--preload itmes matches":   {"--checkpoints", dir, "--preload", "items,itmes"},
 		"needs every table":         {"--checkpoints", dir, "--preload", "items", "--log", t.TempDir()},

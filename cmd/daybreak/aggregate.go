@@ -33,7 +33,12 @@ func (c *aggregateCommand) Run(ctx context.Context, console *console) error {
 	}
 	if c.isAnalysis() {
 		return c.analyse(ctx, server, checkpoints)
-	} else if len(trimmed(c.Preload)) > 0 {
+	}
+	// A log that an earlier run left in the working directory is easily forgotten.
+	if c.Checkpoints != "" && c.Log == "" {
+		console.logger.Info("there is a log under --data, so this aggregator follows it: an analysis node needs a --data without one", "log", c.dir())
+	}
+	if len(trimmed(c.Preload)) > 0 {
 		return errPreloadWithLog
 	}
 	return c.withStageLog(ctx, func(log changelog.Log) error { return server.Run(ctx, log, checkpoints) })
