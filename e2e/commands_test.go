@@ -107,3 +107,13 @@ func TestDoctorListsEveryFault(t *testing.T) {
 	p.Source = u.String()
 	command(t, p, "doctor", 3, "check that the broker is running", "check the host")
 }
+
+func TestHelpIsACommandToo(t *testing.T) {
+	t.Parallel()
+	for want, words := range map[string][]string{"Commands:": {"help"}, "--hand-over": {"help", "aggregate"}} {
+		process, err := rig.Spawn(nil, binary(t), words...)
+		if output, succeeded := ended(t, process, err); !succeeded || !strings.Contains(output, want) {
+			t.Errorf("%q: want %q in:\n%s", words, want, output)
+		}
+	}
+}

@@ -20,8 +20,8 @@ type clusterFlags struct {
 	HandOver          period `default:"25s" placeholder:"TIME" help:"How long a node that is stopped waits for others to take its partitions. Default: ${default}."`
 }
 
-// joinCluster does nothing without --cluster.
-func (c *aggregateCommand) joinCluster(server *aggregator.Aggregator, logger *slog.Logger) error {
+// Validate is called by kong.
+func (c *aggregateCommand) Validate() error {
 	switch {
 	case c.Cluster == "":
 		return nil
@@ -29,6 +29,14 @@ func (c *aggregateCommand) joinCluster(server *aggregator.Aggregator, logger *sl
 		return errors.New("--cluster needs --log kafka://host:port/topic, since Kafka shares out the partitions")
 	case c.Checkpoints == "":
 		return errors.New("--cluster needs --checkpoints: a bucket or a directory that all nodes share, through which partitions move")
+	}
+	return nil
+}
+
+// joinCluster does nothing without --cluster.
+func (c *aggregateCommand) joinCluster(server *aggregator.Aggregator, logger *slog.Logger) error {
+	if c.Cluster == "" {
+		return nil
 	}
 	secret, err := readSecret("--cluster-secret-file", c.ClusterSecretFile, clusterSecretVariable)
 	if err != nil {

@@ -117,6 +117,19 @@ func TestFaultsInTheFileNameTheirLine(t *testing.T) {
 	}
 }
 
+// Only what parse refuses ends with the status for a fault in the flags.
+func TestFlagsThatNeedAnotherAreRefusedAtOnce(t *testing.T) {
+	for line, want := range map[string]string{
+		"run --source=x --sink-only=events":           "needs --clickhouse",
+		"aggregate --cluster=a --checkpoints=shared":  "needs --log",
+		"aggregate --cluster=a --log=kafka://b:1/log": "needs --checkpoints",
+	} {
+		if _, err := parseWith(t, "", strings.Fields(line)...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", line, err, want)
+		}
+	}
+}
+
 func TestEveryFlagIsDocumented(t *testing.T) {
 	manual, err := os.ReadFile("../../docs/configuration.md")
 	if err != nil {

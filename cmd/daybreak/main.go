@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -68,6 +69,8 @@ func main() {
 func parse(into *commandLine, args []string) (*kong.Context, error) {
 	if len(args) == 0 {
 		args = []string{"--help"}
+	} else if args[0] == "help" {
+		args = slices.Concat(args[1:], []string{"--help"})
 	}
 	if err := tidyVariables(); err != nil {
 		return nil, err

@@ -22,13 +22,18 @@ type runCommand struct {
 	sinkFlags
 }
 
-func (c *runCommand) Run(ctx context.Context, console *console) error {
+// Validate is called by kong.
+func (c *runCommand) Validate() error {
+	if err := c.sourceFlags.Validate(); err != nil {
+		return err
+	}
 	if len(c.SinkOnly) > 0 && c.Clickhouse == "" {
 		return errors.New("--sink-only needs --clickhouse, or those tables would be kept nowhere")
 	}
-	if err := c.checkSink(); err != nil {
-		return err
-	}
+	return c.checkSink()
+}
+
+func (c *runCommand) Run(ctx context.Context, console *console) error {
 	server, err := c.listen(c.sinkOnlyFlags, c.Clickhouse, console.logger)
 	if err != nil {
 		return err
