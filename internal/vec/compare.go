@@ -52,6 +52,8 @@ func CompareBytes(t *sqltype.Type, a, b []byte) int {
 		return sqltype.SpanOf(a).Compare(sqltype.SpanOf(b))
 	case sqltype.TimeTZ:
 		return sqltype.ZonedTimeOf(a).Compare(sqltype.ZonedTimeOf(b))
+	case sqltype.Char: // What is not ASCII is spelled in octal.
+		return cmp.Or(cmp.Compare(len(a), len(b)), bytes.Compare(a, b))
 	case sqltype.Enum:
 		return t.Def.CompareLabels(a, b)
 	case sqltype.JSONB:
