@@ -99,10 +99,14 @@ func (s *State) remembering(offset int64, p point.Point) (*State, error) {
 }
 
 func (s *State) checkCopies() error {
-	if len(s.lacking) > 0 {
+	switch {
+	case len(s.lacking) == 0:
+		return nil
+	case len(s.engine.state.Load().lacking) > 0:
 		return sqlstate.ObjectNotInPrerequisiteState.Errorf("it is waiting for a new copy of a table")
+	default:
+		return sqlstate.SnapshotTooOld.Errorf("it does not have the state as of %s, which is older than its copy of a table", s.mark.LSN)
 	}
-	return nil
 }
 
 // defined returns the state with the views and functions of another revision. Those views that it has no rows of are

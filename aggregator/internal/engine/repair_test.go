@@ -16,6 +16,7 @@ import (
 	"daybreak/changelog/filelog"
 	"daybreak/internal/frame"
 	"daybreak/internal/sql"
+	"daybreak/internal/sqlstate"
 	"daybreak/internal/sqltype"
 	"daybreak/internal/vec"
 )
@@ -164,6 +165,21 @@ func TestDivergedTableIsCopiedAgain(t *testing.T) {
 	s.awaitRequest()
 	s.copyTable()
 	s.awaitProblem("<nil>")
+}
+
+func TestStateThatLackedATableIsNotWorthWaitingForOnceItIsCopied(t *testing.T) {
+	s := newRepairScene(t)
+	s.overtake()
+	s.awaitProblem(errMissing.Error())
+	lacking := s.engine.state.Load()
+	if err := lacking.checkCopies(); err == nil || sqlstate.From(err).Code != sqlstate.ObjectNotInPrerequisiteState {
+		t.Errorf("before the copy: %v", err)
+	}
+	s.copyTable()
+	s.awaitProblem("<nil>")
+	if err := lacking.checkCopies(); err == nil || sqlstate.From(err).Code != sqlstate.SnapshotTooOld {
+		t.Errorf("after it: %v", err)
+	}
 }
 
 func TestOvertakenEngineRecoversEachTime(t *testing.T) {
