@@ -142,3 +142,14 @@ func TestManyGroupsNeedNoMoreMemoryThanTheyKeep(t *testing.T) {
 		}
 	}
 }
+
+func TestSystemColumnsAreRefusedByName(t *testing.T) {
+	t.Parallel()
+	r := newViewRig(t, numberTable)
+	r.expect("select tableoid from number", "0A000 the system column tableoid.*")
+	r.expect("select n.xmin from number n join number m using (id)", "0A000 the system column xmin.*")
+	// On PostgreSQL the first is the table's own, and the second the outer query's.
+	r.expect("select (select xmax from number limit 1) from (select 7 xmax) s", "0A000 the system column xmax.*")
+	r.expect("select (select xmax from number join number m using (id) limit 1) from (select 7 xmax) s", "7")
+	r.expect("select ctid from (table number) s", "42703 .*")
+}

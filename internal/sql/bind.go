@@ -20,7 +20,7 @@ const maxParams = 65535
 // Scope gives meaning to what an expression takes from the statement around it.
 type Scope interface {
 	Column(ref *pg.ColumnRef) (*expr.Expr, error)
-	// Special is offered every FuncCall, SubLink and GroupingFunc first. It returns nil, nil for what is not its own.
+	// Special is offered every FuncCall, SubLink, GroupingFunc and TypeCast first. It returns nil, nil for what is not its own.
 	Special(node *pg.Node) (*expr.Expr, error)
 }
 
@@ -46,7 +46,7 @@ type Binder struct {
 // Bind resolves the names and types of an expression. A literal or a parameter may still have the type Unknown.
 func (b *Binder) Bind(node *pg.Node, scope Scope) (*expr.Expr, error) {
 	switch node.GetNode().(type) {
-	case *pg.Node_FuncCall, *pg.Node_SubLink, *pg.Node_GroupingFunc:
+	case *pg.Node_FuncCall, *pg.Node_SubLink, *pg.Node_GroupingFunc, *pg.Node_TypeCast:
 		if e, err := scope.Special(node); e != nil || err != nil {
 			return e, err
 		}

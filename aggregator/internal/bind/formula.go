@@ -40,6 +40,9 @@ func (s formulaScope) Column(ref *pg.ColumnRef) (*expr.Expr, error) {
 // Special implements sql.Scope.
 func (s formulaScope) Special(node *pg.Node) (*expr.Expr, error) {
 	call := node.GetFuncCall()
+	if call == nil {
+		return nil, nil
+	}
 	name := call.Funcname[len(call.Funcname)-1].GetString_().Sval
 	part := aggregates[name]
 	if part == nil {

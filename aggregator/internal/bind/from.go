@@ -166,8 +166,9 @@ func (b *binder) nullable(node plan.Node, visible *namespace, first int) (plan.N
 	}
 	result := &namespace{fields: columns(visible.fields)}
 	for _, it := range visible.items {
-		present := columns([]field{{value: cmp.Or(it.present, expr.Bool(true))}})[0].value
-		result.items = append(result.items, &item{it.name, columns(it.fields), it.key, it.absent, present, it.isScalar})
+		it = new(*it)
+		it.present = columns([]field{{value: cmp.Or(it.present, expr.Bool(true))}})[0].value
+		it.fields, result.items = columns(it.fields), append(result.items, it)
 	}
 	return plan.NewProject(node, p.Defs), result
 }

@@ -26,6 +26,8 @@ type item struct {
 	key []int
 	// absent are the columns that its table has on the source and not here.
 	absent []frame.AbsentColumn
+	// isTable says that it would have system columns.
+	isTable bool
 	// present, unless nil, is NULL where an outer join made the row up.
 	present *expr.Expr
 	// isScalar says that it is a function, and that its row is its one field.
@@ -69,11 +71,20 @@ func (n *namespace) find(qualifier []string, name string) (field, *sqlstate.Erro
 	}
 }
 
+var systemColumns = []string{"tableoid", "ctid", "xmin", "xmax", "cmin", "cmax"}
+
 // explainAbsent has a code of its own, so that the name is not taken for a column of an outer query.
 func (n *namespace) explainAbsent(qualifier []string, name string) *sqlstate.Error {
 	for _, it := range n.items {
+		if len(qualifier) > 0 && qualifier[len(qualifier)-1] != it.name.Relation {
+			continue
+		}
+		// A join hides those of its tables from a bare name.
+		if it.isTable && (len(qualifier) > 0 || len(n.items) == 1) && slices.Contains(systemColumns, name) {
+			return sqlstate.Unsupported("the system column %s", name)
+		}
 		for _, c := range it.absent {
-			if c.Name == name && (len(qualifier) == 0 || qualifier[len(qualifier)-1] == it.name.Relation) {
+			if c.Name == name {
 				return sqlstate.ObjectNotInPrerequisiteState.Errorf("column %q of %s is not followed: %s", name, it.name, c.Problem).WithHint("%s", c.Remedy)
 			}
 		}

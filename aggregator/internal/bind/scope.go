@@ -97,6 +97,8 @@ func (s scope) Special(node *pg.Node) (e *expr.Expr, err error) {
 	case *pg.Node_FuncCall:
 		location = n.FuncCall.Location
 		e, err = s.call(n.FuncCall)
+	case *pg.Node_TypeCast:
+		return s.asOwnType(n.TypeCast), nil
 	}
 	if problem, ok := errors.AsType[*sqlstate.Error](err); ok {
 		return nil, problem.At(location)

@@ -1,8 +1,14 @@
 package bind
 
 import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/plan"
 	"daybreak/internal/expr"
+	"daybreak/internal/frame"
 	"daybreak/internal/sql"
 	"daybreak/internal/sqlstate"
 	"daybreak/internal/sqltype"
@@ -22,6 +28,27 @@ func (s scope) wholeRow(qualifier []string) (*expr.Expr, *sqlstate.Error) {
 	default:
 		return nil, err
 	}
+}
+
+// asOwnType returns the row in t.*::name, if it has the columns of the relation of that name, and otherwise nil.
+// That is how the source spells a view's column that is a whole row.
+func (s scope) asOwnType(cast *pg.TypeCast) *expr.Expr {
+	ref := cast.Arg.GetColumnRef()
+	if ref == nil || len(cast.TypeName.ArrayBounds) > 0 {
+		return nil
+	}
+	qualifier, name := splitReference(ref)
+	if name != "" {
+		return nil
+	}
+	parts := append([]string{""}, names(cast.TypeName.Names)...)
+	r := s.binder.Catalog.Find(catalog.Name{Schema: parts[len(parts)-2], Relation: parts[len(parts)-1]}, s.binder.SearchPath)
+	row, err := s.wholeRow(qualifier)
+	if r == nil || err != nil || row.Type.Kind != sqltype.Record ||
+		!slices.EqualFunc(row.Type.Def.Fields, r.Columns, func(f sqltype.Field, c frame.Column) bool { return f.Name == c.Name }) {
+		return nil
+	}
+	return row
 }
 
 func (it *item) row() (*expr.Expr, *sqlstate.Error) {
