@@ -63,6 +63,8 @@ const shardedFirm = `
 		from generate_series(1, 6000) n;
 	create table fee (account bigint primary key, desk int, due numeric(8,2));
 	insert into fee select n, n % 7, n * 1.25 from generate_series(20, 50) n;
+	create table client (id int primary key, account smallint);
+	insert into client select n, nullif(n * 7 % 56, 14) from generate_series(1, 20) n;
 	create view large_trade as select account, id, amount from trade where amount > 100;
 	create view charged as select account, amount from trade where account in (select account from fee);
 	create function vector_add(a float8[], b float8[]) returns float8[] strict return array[a[1] + b[1], a[2] + b[2]];
@@ -100,6 +102,14 @@ var shardedViews = []string{
 	"select id from desk d where exists (select from trade t where t.desk = d.id and t.id > 5998 + d.id - 3) or id not in (select desk from fee)",
 	"select id, (select count(*) from fee where account = d.id * 5) from desk d",
 	"select account, (select mean(id) from desk where id = f.desk) from fee f",
+	// A join from an unsharded table by the shard column deals its rows out, those with no key too.
+	"select c.id, t.n, f.due from client c left join (select account, count(*) n from trade group by 1) t using (account) left join fee f on f.account = c.account",
+	"select c.id % 3, count(t.id), max(f.due) from client c left join trade t on t.account = c.account left join fee f on f.account = c.account group by 1",
+	"select id, exists (select from trade where account = c.account and id > 5990) late, (select sum(due) from fee where account = c.account) from client c",
+	"select a.id, count(t.id) from (select id + 37 id from desk) a full join trade t on t.account = a.id group by 1",
+	"select n, count(account) from (select 21.0 + id / 2.0 n from desk union all select 30 union all select 99) d left join fee on account = n group by 1",
+	// The node must have these rows.
+	"select id, rank() over (order by exists (select from trade where account = d.id and id > 5960), id) from desk d",
 	"select id from trade t where amount = (select max(amount) from trade where account = t.account) and not exists (select from fee where account = t.account)",
 	"select f.account, t.id from fee f, lateral (select id from trade where account = f.account and 100 / id >= 0 order by id desc limit 2) t",
 	"select count(*), sum(id) from (select id from trade union all select id from desk) u",
@@ -151,6 +161,7 @@ func TestShardedQueries(t *testing.T) {
 			"select",
 			"update trade set account = account + 1, amount = amount + 0.001 where id % 11 = 0; delete from trade where desk = 4; delete from fee where account % 3 = 0",
 			"insert into trade select 45, -n, 6, 'NaN', 1, '1 day', 'z', '{1,1}' from generate_series(1, 3) n; update desk set name = 'one' where id < 2",
+			"update client set account = account + 13 where id % 2 = 0; update client set account = 45 where account is null and id < 9; delete from client where id = 3",
 		} {
 			r.write(change)
 			r := on(t, round%2)
@@ -208,7 +219,7 @@ func TestShardedQueries(t *testing.T) {
 			t.Errorf("COPY gave\n%s", &copied)
 		}
 		r.expect("set statement_timeout = 300; select count(*) from trade, generate_series(1, 1000000000) n where n <> id", "57014 .*timeout.*")
-		r.expect("select name, rows, pg_relation_size(name::regclass) > 0 from daybreak.tables order by 1", "desk|8|t fee|| trade||")
+		r.expect("select name, rows, pg_relation_size(name::regclass) > 0 from daybreak.tables order by 1", "client|19|t desk|8|t fee|| trade||")
 	})
 
 	t.Run("floats are added exactly", func(t *testing.T) {
@@ -218,6 +229,7 @@ func TestShardedQueries(t *testing.T) {
 	t.Run("explain", func(t *testing.T) {
 		r := on(t, 0)
 		r.expect("explain select * from trade where account = 7", `As a query: +Part 1, on the shard of partition \d: +Scan public.trade where .*`)
+		r.expect("explain select d.id, count(t.id) from desk d left join trade t on t.account = d.id group by 1", `.*As a view:.*on_this_shard.* Result, on this node: +Scan part 1 .*`)
 		r.expect("explain select count(*) from trade", ".*Answered from the materialized view public.v0.*")
 	})
 

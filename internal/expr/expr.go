@@ -50,6 +50,8 @@ type Env struct {
 	// Now is the source's clock, as a timestamptz, and LSN the position, of the state being read.
 	Now int64
 	LSN uint64
+	// Partition is that of the shard that reads it, from 1.
+	Partition int
 	// User, Database and Schema are the session's.
 	User, Database, Schema string
 	// Allow, unless nil, is asked before a batch of results takes much more memory.

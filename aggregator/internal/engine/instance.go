@@ -53,7 +53,7 @@ func (vs *views) instanceFor(c *creation, p *plan.Plan) (*instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &instance{plan: p, callsOut: p.CallsOut(), sources: tableSet{}}
+	in := &instance{plan: p, env: expr.Env{Partition: vs.engine.partition}, callsOut: p.CallsOut(), sources: tableSet{}}
 	if in.env.Zone, err = calendar.NamedZone(c.TimeZone); err != nil {
 		return nil, err
 	}

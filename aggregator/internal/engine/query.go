@@ -263,8 +263,8 @@ func (s *State) readable(ids []frame.TableID) error {
 	return nil
 }
 
-// timed gives an environment the state's time and position.
+// timed gives an environment the state's time, position and partition.
 func (s *State) timed(env expr.Env) expr.Env {
-	env.Now, env.LSN = s.mark.Time, uint64(s.mark.LSN)
+	env.Now, env.LSN, env.Partition = s.mark.Time, uint64(s.mark.LSN), s.engine.partition
 	return env
 }

@@ -71,6 +71,8 @@ type splitter struct {
 	shared map[*Subplan]placed
 	// recursions are those whose step is being placed.
 	recursions []*Work
+	// See deal for these.
+	mayDeal, hasDealt bool
 }
 
 func (p *Plan) splitter(env *expr.Env, placements Placements) *splitter {
@@ -82,13 +84,12 @@ func (p *Plan) splitter(env *expr.Env, placements Placements) *splitter {
 
 // Split divides a query between the node and the shards, or refuses it if it would need a shuffle.
 func (p *Plan) Split(env *expr.Env, placements Placements) (*Division, error) {
-	s := p.splitter(env, placements)
-	if s.err != nil {
-		return nil, s.err
-	}
-	s.folder = p.optimizer(env, new(Estimator))
-	split := s.finish(s.gather(s.place(s.plan.Root)).whole)
-	return split, cmp.Or(s.folder.err, s.err)
+	return splitting(p, env, placements, func(s *splitter) *Division {
+		s.folder = p.optimizer(env, new(Estimator))
+		split := s.finish(s.gather(s.place(s.plan.Root)).whole)
+		s.err = cmp.Or(s.folder.err, s.err)
+		return split
+	})
 }
 
 func (s *splitter) isForView() bool { return s.folder == nil }

@@ -142,6 +142,9 @@ func (s *splitter) placeOuter(n *Outer, left, right placed) placed {
 	case right.isFew:
 		return s.placeOuter(n, left, s.settle(s.gather(right)))
 	case left.spread == nil:
+		if dealt, ok := s.deal(n, left, right); ok {
+			return s.placeOuter(n, dealt, right)
+		}
 		left.isUnsteady = false
 		return s.placeFromWhole(n, left, right, pairs.Classes)
 	case left.isFew:

@@ -20,10 +20,10 @@ type SplitView struct {
 
 // SplitView is Split for a view.
 func (p *Plan) SplitView(env *expr.Env, placements Placements) (*SplitView, error) {
-	s := p.splitter(env, placements)
-	if s.err != nil {
-		return nil, s.err
-	}
+	return splitting(p, env, placements, func(s *splitter) *SplitView { return s.view(p) })
+}
+
+func (s *splitter) view(p *Plan) *SplitView {
 	v, rows := &SplitView{Placement: Placement{Place: AtNode}, starts: map[*Part]int{}}, s.place(s.plan.Root)
 	if rows.whole == nil && len(p.Result) > 0 && len(rows.partitions) > 0 {
 		v.Placement = Placement{Place: AtShards, Partitions: slices.Max(rows.partitions)}
@@ -36,12 +36,11 @@ func (p *Plan) SplitView(env *expr.Env, placements Placements) (*SplitView, erro
 	} else {
 		v.Division = s.finish(s.gather(rows).whole)
 	}
-	if s.err != nil {
-		return nil, s.err
+	if s.err == nil {
+		v.Kept = new(*v.keep(s.plan))
+		v.Kept.Tables = p.Tables
 	}
-	v.Kept = new(*v.keep(s.plan))
-	v.Kept.Tables = p.Tables
-	return v, nil
+	return v
 }
 
 // keep puts the shards' parts end to end, each in columns of its own.
