@@ -108,6 +108,7 @@ var shardedViews = []string{
 	"select id, exists (select from trade where account = c.account and id > 5990) late, (select sum(due) from fee where account = c.account) from client c",
 	"select a.id, count(t.id) from (select id + 37 id from desk) a full join trade t on t.account = a.id group by 1",
 	"select n, count(account) from (select 21.0 + id / 2.0 n from desk union all select 30 union all select 99) d left join fee on account = n group by 1",
+	"select n, count(id) from (select 5 n union all select 99) d left join trade on account = n group by 1",
 	// The node must have these rows.
 	"select id, rank() over (order by exists (select from trade where account = d.id and id > 5960), id) from desk d",
 	"select id from trade t where amount = (select max(amount) from trade where account = t.account) and not exists (select from fee where account = t.account)",
@@ -230,6 +231,7 @@ func TestShardedQueries(t *testing.T) {
 		r := on(t, 0)
 		r.expect("explain select * from trade where account = 7", `As a query: +Part 1, on the shard of partition \d: +Scan public.trade where .*`)
 		r.expect("explain select d.id, count(t.id) from desk d left join trade t on t.account = d.id group by 1", `.*As a view:.*on_this_shard.* Result, on this node: +Scan part 1 .*`)
+		r.expect("explain select n, id from (select 5 n) d left join trade on account = n", `As a query:.*on_this_shard.*As a view:.*on_this_shard.*`)
 		r.expect("explain select count(*) from trade", ".*Answered from the materialized view public.v0.*")
 	})
 
@@ -263,6 +265,34 @@ func TestShardedQueries(t *testing.T) {
 		r.equal("select account % 2, sum(1 / due) from fee where account % 2 = 1 group by 1", "")
 		r.write("update fee set due = 1 where account = 20")
 		r.equal("select account % 2 odd, sum(1 / due) from fee group by 1", "inverse")
+	})
+
+	t.Run("a view of dealt rows is merged where it must be", func(t *testing.T) {
+		r := on(t, 0)
+		for _, view := range []string{
+			"activity as select c.id, account, count(t.id) n from client c left join trade t using (account) group by 1, 2",
+			"active as select * from activity where n > 0",
+		} {
+			r.write("create temporary view " + view)
+			r.define("create materialized view " + view)
+		}
+		queries := []string{
+			"select id, rank() over (order by n, id) from activity",
+			"select a.id, b.id other from activity a join active b using (n)",
+			"select id from active where n >= (select avg(n) from active)",
+			"with recursive r (n) as (select 0 union select id from activity, r where id = r.n + 1) table r",
+			"select id, due from active join fee using (account)",
+			"select id from activity where account in (7, 21)",
+		}
+		for i, query := range queries {
+			r.define(fmt.Sprintf("create materialized view over%d as %s", i, query))
+		}
+		r.write("update client set account = account + 1 where id > 15")
+		for i, query := range queries {
+			r.equal(query, fmt.Sprint("over", i))
+		}
+		r.equal("select count(*) from activity a join trade t on t.desk = a.id", "")
+		r.expect("explain select * from active where account = 7", `As a query: +Part 1, on the shard of partition \d:.*`)
 	})
 
 	t.Run("earlier states", func(t *testing.T) {

@@ -28,6 +28,8 @@ type Placement struct {
 	Partitions int
 	// Keys lists the columns from each of which frame.PartitionOf tells it.
 	Keys []int
+	// IsDealt says that a view stays on the shards only thanks to deal. The node merges it for a plan that needs that.
+	IsDealt bool
 }
 
 // Placements has that of each table.

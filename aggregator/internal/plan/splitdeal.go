@@ -24,8 +24,8 @@ func (s *splitter) deal(n *Outer, left, right placed) (dealt placed, ok bool) {
 	return left, false
 }
 
-// onThisShard takes a value and the number of partitions.
-var onThisShard = &expr.Func{Name: "on_this_shard", SeesNulls: true, New: func(*expr.Expr) expr.Kernel {
+// onThisShard takes a value and the number of partitions. It varies, so that the node does not fold it for the shards.
+var onThisShard = &expr.Func{Name: "on_this_shard", Varies: true, SeesNulls: true, New: func(*expr.Expr) expr.Kernel {
 	return func(c *expr.Call) error {
 		c.Out.Reset(c.Type)
 		for i := range c.Len {

@@ -155,9 +155,10 @@ func (s *splitter) placeAll(nodes []Node) (all []placed) {
 
 func (s *splitter) placeScan(n *Scan) placed {
 	rows, at := NewFilter(&Scan{Output{With(n.Out, n.Conds...)}, n.Table, n.Name, n.First, nil}, n.Conds...), s.placements(n.Table)
-	if at.Place != AtShards {
-		return placed{whole: rows, isLocal: at.Place == AtNode}
+	if at.Place != AtShards || at.IsDealt && !s.mayDeal {
+		return placed{whole: rows, isLocal: at.Place != Everywhere}
 	}
+	s.hasDealt = s.hasDealt || at.IsDealt
 	p := placed{spread: rows, keys: map[int]shardKey{}, partitions: allPartitions(at.Partitions), origin: n.Name}
 	for _, position := range at.Keys {
 		p.keys[n.First+position] = plainKey(at.Partitions)

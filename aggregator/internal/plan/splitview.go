@@ -26,7 +26,7 @@ func (p *Plan) SplitView(env *expr.Env, placements Placements) (*SplitView, erro
 func (s *splitter) view(p *Plan) *SplitView {
 	v, rows := &SplitView{Placement: Placement{Place: AtNode}, starts: map[*Part]int{}}, s.place(s.plan.Root)
 	if rows.whole == nil && len(p.Result) > 0 && len(rows.partitions) > 0 {
-		v.Placement = Placement{Place: AtShards, Partitions: slices.Max(rows.partitions)}
+		v.Placement = Placement{Place: AtShards, Partitions: slices.Max(rows.partitions), IsDealt: s.hasDealt}
 		for position, column := range p.Result {
 			if rows.keys[column] == plainKey(v.Placement.Partitions) {
 				v.Placement.Keys = append(v.Placement.Keys, position)
