@@ -153,3 +153,11 @@ func TestSystemColumnsAreRefusedByName(t *testing.T) {
 	r.expect("select (select xmax from number join number m using (id) limit 1) from (select 7 xmax) s", "7")
 	r.expect("select ctid from (table number) s", "42703 .*")
 }
+
+func TestARowIsCastOnlyToItsOwnRelation(t *testing.T) {
+	t.Parallel()
+	r := newViewRig(t, "create table price (amount numeric(4,2) primary key); insert into price values (1)")
+	r.expect("select (p.*::price).amount from price p", "1.00")
+	// PostgreSQL would round it.
+	r.expect("select (p.*::price).amount from (select 5.555 amount) p", "42704 .*")
+}

@@ -352,6 +352,8 @@ func TestShardedQueries(t *testing.T) {
 		r.equal("select count(*), sum(due) from large_trade join fee using (account)", "")
 		r.expect("select count(*) from trade", "42501 .*")
 		r.expect("table v0", "42501 .*")
+		// A cast must not confirm a guess at the columns of a hidden table.
+		r.expect("select s.*::desk from (select 1 id, text 'a' as name) s", "42704 .*")
 		// The rows that the view leaves out would make this fail.
 		r.expect("select count(*) > 0 from charged where 100 / (account - 1) > 0", "t")
 	})

@@ -26,8 +26,8 @@ type item struct {
 	key []int
 	// absent are the columns that its table has on the source and not here.
 	absent []frame.AbsentColumn
-	// isTable says that it would have system columns.
-	isTable bool
+	// relation is nil unless it is a table or a view.
+	relation *catalog.Relation
 	// present, unless nil, is NULL where an outer join made the row up.
 	present *expr.Expr
 	// isScalar says that it is a function, and that its row is its one field.
@@ -73,6 +73,9 @@ func (n *namespace) find(qualifier []string, name string) (field, *sqlstate.Erro
 
 var systemColumns = []string{"tableoid", "ctid", "xmin", "xmax", "cmin", "cmax"}
 
+// isTable reports whether it would have system columns.
+func (it *item) isTable() bool { return it.relation != nil && it.relation.Source == nil }
+
 // explainAbsent has a code of its own, so that the name is not taken for a column of an outer query.
 func (n *namespace) explainAbsent(qualifier []string, name string) *sqlstate.Error {
 	for _, it := range n.items {
@@ -80,7 +83,7 @@ func (n *namespace) explainAbsent(qualifier []string, name string) *sqlstate.Err
 			continue
 		}
 		// A join hides those of its tables from a bare name.
-		if it.isTable && (len(qualifier) > 0 || len(n.items) == 1) && slices.Contains(systemColumns, name) {
+		if it.isTable() && (len(qualifier) > 0 || len(n.items) == 1) && slices.Contains(systemColumns, name) {
 			return sqlstate.Unsupported("the system column %s", name)
 		}
 		for _, c := range it.absent {

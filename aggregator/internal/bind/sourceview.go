@@ -43,7 +43,11 @@ func (f fromClause) named(v *pg.RangeVar) (plan.Node, *namespace, error) {
 	if Hidden(b.Catalog, b.Grant, b.plan.Relations[named:]) != nil {
 		rows.node = &plan.Barrier{Output: plan.OutputOf(rows.node), Input: rows.node}
 	}
-	return f.derived(rows, r.Name, v.Alias)
+	node, visible, err := f.derived(rows, r.Name, v.Alias)
+	if err == nil {
+		visible.items[0].relation = r
+	}
+	return node, visible, err
 }
 
 // expand binds one of the source's views as a subquery, in which names mean what they do on the source.

@@ -66,7 +66,7 @@ func (b *binder) table(r *catalog.Relation, v *pg.RangeVar) (plan.Node, *namespa
 		}
 		all.node = union(all.fields, scans)
 	}
-	visible, err := aliased(item{name: r.Name, fields: all.fields, key: r.PrimaryKey, absent: r.Absent, isTable: true}, v.Alias)
+	visible, err := aliased(item{name: r.Name, fields: all.fields, key: r.PrimaryKey, absent: r.Absent, relation: r}, v.Alias)
 	return all.node, visible, err
 }
 

@@ -8,7 +8,6 @@ import (
 	"daybreak/aggregator/internal/catalog"
 	"daybreak/aggregator/internal/plan"
 	"daybreak/internal/expr"
-	"daybreak/internal/frame"
 	"daybreak/internal/sql"
 	"daybreak/internal/sqlstate"
 	"daybreak/internal/sqltype"
@@ -16,38 +15,52 @@ import (
 
 // wholeRow returns the row of the entry of FROM that has this name, here or in a query around.
 func (s scope) wholeRow(qualifier []string) (*expr.Expr, *sqlstate.Error) {
+	it, err := s.entry(qualifier)
+	if err != nil {
+		return nil, err
+	}
+	return it.row()
+}
+
+func (s scope) entry(qualifier []string) (*item, *sqlstate.Error) {
 	if len(qualifier) == 0 {
 		return nil, sqlstate.SyntaxError.Errorf("* is not allowed here")
 	}
 	it, err := s.item(qualifier)
-	switch {
-	case err == nil:
-		return it.row()
-	case err.Code == sqlstate.UndefinedTable && s.outer != nil:
-		return s.outer.wholeRow(qualifier)
-	default:
-		return nil, err
+	if err != nil && err.Code == sqlstate.UndefinedTable && s.outer != nil {
+		return s.outer.entry(qualifier)
 	}
+	return it, err
 }
 
-// asOwnType returns the row in t.*::name, if it has the columns of the relation of that name, and otherwise nil.
-// That is how the source spells a view's column that is a whole row.
+// asOwnType returns the row in t.*::name if t is the relation of that name, and otherwise nil. That is how the source
+// spells a view's column that is a whole row. Any other row would need its fields cast.
 func (s scope) asOwnType(cast *pg.TypeCast) *expr.Expr {
-	ref := cast.Arg.GetColumnRef()
-	if ref == nil || len(cast.TypeName.ArrayBounds) > 0 {
+	ref, to := cast.Arg.GetColumnRef(), cast.TypeName
+	if ref == nil || len(to.ArrayBounds) > 0 || len(to.Typmods) > 0 || len(to.Names) > 2 {
 		return nil
 	}
-	qualifier, name := splitReference(ref)
-	if name != "" {
+	qualifier, column := splitReference(ref)
+	if column != "" {
 		return nil
 	}
-	parts := append([]string{""}, names(cast.TypeName.Names)...)
-	r := s.binder.Catalog.Find(catalog.Name{Schema: parts[len(parts)-2], Relation: parts[len(parts)-1]}, s.binder.SearchPath)
-	row, err := s.wholeRow(qualifier)
-	if r == nil || err != nil || row.Type.Kind != sqltype.Record ||
-		!slices.EqualFunc(row.Type.Def.Fields, r.Columns, func(f sqltype.Field, c frame.Column) bool { return f.Name == c.Name }) {
+	parts := append([]string{""}, names(to.Names)...)
+	name := catalog.Name{Schema: parts[len(parts)-2], Relation: parts[len(parts)-1]}
+	it, err := s.entry(qualifier)
+	isBuiltin := name.Schema == "" && sqltype.ByName(name.Relation) != sqltype.Opaque // Those come first on any search path.
+	if err != nil || it.relation == nil || it.relation.Name.Relation != name.Relation || isBuiltin {
 		return nil
 	}
+	if r := s.binder.Catalog.Find(name, s.binder.SearchPath); r == nil || r.Name != it.relation.Name {
+		return nil
+	}
+	// The type knows nothing of the columns' aliases.
+	own := *it
+	own.fields = slices.Clone(it.fields)
+	for i, c := range it.relation.Columns {
+		own.fields[i].name = c.Name
+	}
+	row, _ := own.row()
 	return row
 }
 
