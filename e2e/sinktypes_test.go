@@ -34,6 +34,7 @@ var sinkTypes = []struct{ declared, value, kept, shown string }{
 	{"numeric[]", "{1.50,-2}", "Array(Nullable(Decimal(76, 28)))", "[1.5,-2]"},
 	{"timestamptz[]", "{2000-01-01 00:00:10+00}", "Array(Nullable(DateTime64(6, 'UTC')))", "['2000-01-01 00:00:10.000000']"},
 	{"bool[]", "{t,null}", "Array(Nullable(Bool))", "[true,NULL]"},
+	{"pg_lsn", "FFFFFFFF/1", "String", "FFFFFFFF/1"},
 }
 
 // TestSinkTypes has each value arrive as a new column's default, and then in the stream. The table has no key, so
