@@ -297,7 +297,7 @@ func TestShardedQueries(t *testing.T) {
 
 	t.Run("earlier states", func(t *testing.T) {
 		r, pinned := on(t, 0), on(t, 1)
-		const totals = "select (select sum(amount) from trade), (select sum from v0), (select sum(total) from by_account)"
+		const totals = "select (select sum(amount) from trade), (select sum from v0), (select sum(total) from by_account), (select sum(n + id) from activity)"
 		lsn, before := r.ask("select daybreak_lsn()"), r.ask(totals)
 		pinned.expect("begin isolation level repeatable read; "+totals, before)
 		r.write("delete from trade where id % 2 = 0")
@@ -310,7 +310,7 @@ func TestShardedQueries(t *testing.T) {
 
 	t.Run("subscriptions", func(t *testing.T) {
 		r := on(t, 1)
-		for view, query := range map[string]string{"v4": shardedViews[4], "by_account": "select account, sum(amount) from trade group by 1"} {
+		for view, query := range map[string]string{"v4": shardedViews[4], "by_account": "select account, sum(amount) from trade group by 1", "active": "table active"} {
 			next, err := nodes[1].SubscribeByCopy(patience(t), view, "")
 			must(t, err)
 			held := map[string]int{}
