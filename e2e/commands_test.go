@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"daybreak/e2e/rig"
+	"daybreak/internal/testenv"
 )
 
 // command runs one of daybreak's commands, checks its exit status and that it prints the phrases, and returns the output.
@@ -94,7 +95,7 @@ func TestDoctorListsEveryFault(t *testing.T) {
 		create table orders as select generate_series(1, 100000) id; alter table orders add primary key (id)`))
 	command(t, p, "doctor --memory-limit 1MB", 3, "raise --memory-limit")
 	command(t, p, "doctor --memory-limit 50MB", 0, "little room")
-	command(t, p, "status --listen "+refusingAddr(t), 1, "does not exist", "no aggregator answers")
+	command(t, p, "status --listen "+testenv.UnusedAddr(t), 1, "does not exist", "no aggregator answers")
 
 	u, err := url.Parse(p.Source)
 	must(t, err)
@@ -102,8 +103,8 @@ func TestDoctorListsEveryFault(t *testing.T) {
 	p.Source = u.String()
 	must(t, os.WriteFile(p.Data, nil, 0o600))
 	command(t, p, "doctor", 3, "cannot write in "+filepath.Join(p.Data, "log"), `ALTER ROLE "patient" REPLICATION`, `GRANT SELECT ON "public"."orders"`)
-	p.Log = "kafka://" + refusingAddr(t) + "/shop"
-	u.Host = refusingAddr(t)
+	p.Log = "kafka://" + testenv.UnusedAddr(t) + "/shop"
+	u.Host = testenv.UnusedAddr(t)
 	p.Source = u.String()
 	command(t, p, "doctor", 3, "check that the broker is running", "check the host")
 }

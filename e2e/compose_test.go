@@ -68,7 +68,7 @@ func (c *composition) up(name string) {
 		}
 	}
 	for _, port := range s.ports() {
-		c.addrs[name+":"+port] = freeAddr(c.T)
+		c.addrs[name+":"+port] = testenv.UnusedAddr(c.T)
 	}
 	volumes := mounts{}
 	for _, volume := range s.Volumes {

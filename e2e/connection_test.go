@@ -28,7 +28,7 @@ func hasty(t *testing.T, p *rig.Pipeline) {
 
 func TestStagesWaitForServersAndCommandsDoNot(t *testing.T) {
 	t.Parallel()
-	refusing := refusingAddr(t)
+	refusing := testenv.UnusedAddr(t)
 	p := pipelineOn(t, "postgres://plain:"+password+"@"+refusing+"/shop")
 	must(t, p.Start(patience(t), rig.Run))
 	awaitOutput(t, p, "that the server is running")
@@ -53,7 +53,7 @@ func TestSourceStartsLateAndGoesSilent(t *testing.T) {
 	x := proxySource(t, p)
 	hasty(t, p)
 	server := x.server
-	x.lead(refusingAddr(t))
+	x.lead(testenv.UnusedAddr(t))
 	must(t, p.Start(patience(t), rig.Run))
 	awaitOutput(t, p, "will try again")
 
@@ -93,7 +93,7 @@ func TestKafkaStartsLateAndGoesSilent(t *testing.T) {
 	broker := testenv.KafkaBehind(t, x.addr)
 	source := connect(t, p.Source)
 	must(t, rig.Exec(patience(t), source, "create table t (id int primary key)"))
-	x.lead(refusingAddr(t))
+	x.lead(testenv.UnusedAddr(t))
 	p.Log = "kafka://" + x.addr + "/late"
 	must(t, p.Start(patience(t), rig.Capture))
 	awaitOutput(t, p, "waiting for Kafka")

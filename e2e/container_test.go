@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"daybreak/e2e/rig"
-	"daybreak/internal/loopback"
 	"daybreak/internal/testenv"
 )
 
@@ -60,13 +59,6 @@ func awaitFrom(t *testing.T, process *rig.Process, what string, happened func() 
 		}
 		return happened()
 	})
-}
-
-func freeAddr(t *testing.T) string {
-	t.Helper()
-	addr, err := loopback.Reserve()
-	must(t, err)
-	return addr.String()
 }
 
 // mounts stand in for a container's volumes: they have a directory of this machine for each path.

@@ -27,7 +27,7 @@ type kubernetes struct {
 }
 
 func startKubernetes(t *testing.T) *kubernetes {
-	dir, addr, store := t.TempDir(), freeAddr(t), "http://"+freeAddr(t)
+	dir, addr, store := t.TempDir(), testenv.UnusedAddr(t), "http://"+testenv.UnusedAddr(t)
 	k := &kubernetes{T: t, url: "https://" + addr, token: rand.Text()}
 	var err error
 	k.cert, k.key, err = testenv.Certificate(dir)
@@ -38,7 +38,7 @@ func startKubernetes(t *testing.T) *kubernetes {
 	tokens := filepath.Join(dir, "tokens.csv")
 	must(t, os.WriteFile(tokens, []byte(k.token+",test,1,system:masters\n"), 0o600))
 
-	peer := "http://" + freeAddr(t)
+	peer := "http://" + testenv.UnusedAddr(t)
 	background(t, nil, condaTool(t, "etcd=3.4.16", "etcd"), "--data-dir", filepath.Join(dir, "etcd"), "--logger=zap", "--log-level=error",
 		"--listen-client-urls", store, "--advertise-client-urls", store,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)

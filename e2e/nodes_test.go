@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"daybreak/e2e/rig"
+	"daybreak/internal/testenv"
 )
 
 // newShardedPipeline is newPipeline on Kafka, with a --shard and its --partitions.
@@ -129,7 +130,7 @@ func TestPartitionsMove(t *testing.T) {
 func TestNodeFaultsNameTheirRemedy(t *testing.T) {
 	t.Parallel()
 	const secret = "DAYBREAK_CLUSTER_SECRET=0123456789abcdef0123456789abcdef"
-	log, checkpoints := "DAYBREAK_LOG=kafka://"+refusingAddr(t)+"/shop", "DAYBREAK_CHECKPOINTS="+t.TempDir()
+	log, checkpoints := "DAYBREAK_LOG=kafka://"+testenv.UnusedAddr(t)+"/shop", "DAYBREAK_CHECKPOINTS="+t.TempDir()
 	for want, env := range map[string][]string{
 		"needs --log kafka://":   {checkpoints, secret},
 		"needs --checkpoints":    {log, secret},

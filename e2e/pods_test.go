@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"daybreak/e2e/rig"
+	"daybreak/internal/testenv"
 )
 
 // workload is a part of a Deployment or a StatefulSet.
@@ -103,7 +104,7 @@ func (k *kubernetes) start(w workload) *pod {
 	p := &pod{containerSpec: w.Spec.Template.Spec.Containers[0], addrs: map[string]string{}}
 	var moves []string
 	for _, port := range p.Ports {
-		p.addrs[port.Name] = freeAddr(k.T)
+		p.addrs[port.Name] = testenv.UnusedAddr(k.T)
 		moves = append(moves, fmt.Sprint("0.0.0.0:", port.ContainerPort), p.addrs[port.Name])
 	}
 	dirs, volumes := k.volumes(w), mounts{}

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"daybreak/internal/testenv"
+
 	"github.com/grafana/grafana-foundation-sdk/go/cog"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
 	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
@@ -73,7 +75,7 @@ func dashboardQueries(t *testing.T) (queries []string) {
 // checkMonitoring has a real Prometheus scrape a whole pipeline. Each of the dashboard's queries must then have an answer,
 // and so must each metric that an alert names.
 func checkMonitoring(t *testing.T, user, password string, targets []string) {
-	dir, addr := t.TempDir(), freeAddr(t)
+	dir, addr := t.TempDir(), testenv.UnusedAddr(t)
 	must(t, os.WriteFile(filepath.Join(dir, "config.yaml"), fmt.Appendf(nil, `
 scrape_configs:
   - job_name: daybreak

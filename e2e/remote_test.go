@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"daybreak/e2e/rig"
+	"daybreak/internal/testenv"
 )
 
 const exampleWorker, moodyWorker = "../examples/remote/worker.py", "testdata/moody.py"
@@ -40,7 +41,7 @@ func TestRemoteExample(t *testing.T) {
 func TestWorkersComeAndGo(t *testing.T) {
 	t.Parallel()
 	cure := filepath.Join(t.TempDir(), "cure")
-	hanging, lateURL := startWorker(t, moodyWorker, rig.AnyPort, "HANG=1"), "grpc://"+freeAddr(t)
+	hanging, lateURL := startWorker(t, moodyWorker, rig.AnyPort, "HANG=1"), "grpc://"+testenv.UnusedAddr(t)
 	r := newViewRig(t, numberTable, "--workers", "p="+hanging.URL+",p="+lateURL, "--function-timeout", "1h")
 	r.define("create function moody(x int8) returns int8 language remote immutable as 'p'")
 

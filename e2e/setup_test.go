@@ -1,11 +1,9 @@
 package e2e
 
 import (
-	"fmt"
 	"net"
 	"net/url"
 	"strings"
-	"syscall"
 	"testing"
 
 	"daybreak/e2e/rig"
@@ -35,7 +33,7 @@ func TestSetupFaultsAreExplainedAndLeaveNothing(t *testing.T) {
 		u.User = url.UserPassword(user, password)
 		return u.String()
 	}
-	good, refusing := fit.URL("postgres"), refusingAddr(t)
+	good, refusing := fit.URL("postgres"), testenv.UnusedAddr(t)
 	taken, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	defer taken.Close()
@@ -101,15 +99,4 @@ func TestSetupFaultsAreExplainedAndLeaveNothing(t *testing.T) {
 			t.Errorf("got %s orders", n)
 		}
 	})
-}
-
-// refusingAddr holds a loopback port on which nothing listens.
-func refusingAddr(t *testing.T) string {
-	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
-	must(t, err)
-	t.Cleanup(func() { must(t, syscall.Close(socket)) })
-	must(t, syscall.Bind(socket, &syscall.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}}))
-	name, err := syscall.Getsockname(socket)
-	must(t, err)
-	return fmt.Sprint("127.0.0.1:", name.(*syscall.SockaddrInet4).Port)
 }

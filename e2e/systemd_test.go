@@ -31,7 +31,7 @@ func TestSystemdUnit(t *testing.T) {
 	outputOf(t, exec.CommandContext(patience(t), "systemd-sysusers", "--dry-run", "--root", dir, users))
 
 	// Two instances share the file and the directory.
-	source, addr := testenv.Database(t), freeAddr(t)
+	source, addr := testenv.Database(t), testenv.UnusedAddr(t)
 	must(t, rig.Exec(patience(t), connect(t, source), "create table t (id int primary key); insert into t values (7)"))
 	must(t, os.WriteFile(filepath.Join(dir, "daybreak.yaml"), fmt.Appendf(nil, "source: %s\nlisten: %s\nhttp: 127.0.0.1:0\n", source, addr), 0o600))
 	start := func(command string) *rig.Process {

@@ -17,7 +17,6 @@ import (
 	"daybreak/changelog"
 	"daybreak/changelog/logtest"
 	"daybreak/internal/frame"
-	"daybreak/internal/loopback"
 	"daybreak/internal/testenv"
 )
 
@@ -90,7 +89,7 @@ func TestSecureListeners(t *testing.T) {
 		login + b.SASLAddr + "/" + topic + "?ca=" + b.CertFile,
 		login + b.SASLAddr + "/" + topic + "?sasl=scram-sha-256&tls=true&ca=" + b.CertFile,
 		login + b.SASLAddr + "/" + topic + "?sasl=plain&ca=" + b.CertFile,
-		deadAddr(t) + "," + b.Addr + "/" + topic,
+		testenv.UnusedAddr(t) + "," + b.Addr + "/" + topic,
 	} {
 		w, err := changelog.OpenWriter(t.Context(), open(t, "kafka://"+address))
 		must(t, err)
@@ -100,12 +99,6 @@ func TestSecureListeners(t *testing.T) {
 		must(t, w.Write(t.Context(), &frame.Mark{LSN: frame.LSN(i + 1)}))
 		must(t, w.Sync(t.Context()))
 	}
-}
-
-func deadAddr(t *testing.T) string {
-	addr, err := loopback.Reserve()
-	must(t, err)
-	return addr.String()
 }
 
 func TestOpenNamesTheRemedy(t *testing.T) {
@@ -127,7 +120,7 @@ func TestOpenNamesTheRemedy(t *testing.T) {
 		{"kafka://" + plain + "?tls=false&ca=x", "cannot go with"},
 		{"kafka://" + plain + "?ca=" + b.KeyFile, "holds no certificate"},
 		{"kafka://" + plain + "?cert=" + b.CertFile, "cert and key must"},
-		{"kafka://u:hunter2@" + deadAddr(t) + "/t", "check that the broker is running"},
+		{"kafka://u:hunter2@" + testenv.UnusedAddr(t) + "/t", "check that the broker is running"},
 		{"kafka://u:hunter2@" + b.SASLAddr + ca, "check the user and password"},
 		{"kafka://" + b.User + ":hunter2/?#@" + b.SASLAddr + ca + "&sasl=plain", "check the user and password"},
 		{"kafka://u:hunter2@" + plain, "takes no login"},

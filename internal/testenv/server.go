@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"syscall"
+	"testing"
 	"time"
 
 	"daybreak/internal/child"
@@ -57,6 +58,16 @@ func (s *server) kill() {
 func (s *server) Stop() error {
 	s.kill()
 	return os.RemoveAll(s.dir)
+}
+
+// UnusedAddr returns a loopback address that refuses connections, until the test starts a server there.
+func UnusedAddr(t testing.TB) string {
+	t.Helper()
+	addr, err := loopback.Reserve()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return addr.String()
 }
 
 // reserve returns an address for each name.
