@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"strconv"
@@ -44,7 +43,7 @@ func TextEncoder(t sqltype.Type, zone *time.Location) Encoder {
 		return printUUID
 	case sqltype.LSN:
 		return func(dst []byte, v *vec.Vector, row int) []byte {
-			lsn := binary.BigEndian.Uint64(v.Bytes(row))
+			lsn := v.Peek(row).LSN()
 			return fmt.Appendf(dst, "%X/%X", lsn>>32, uint32(lsn))
 		}
 	case sqltype.Record:

@@ -48,7 +48,7 @@ func (s scope) asOwnType(cast *pg.TypeCast) *expr.Expr {
 	name := catalog.Name{Schema: parts[len(parts)-2], Relation: parts[len(parts)-1]}
 	it, err := s.entry(qualifier)
 	isBuiltin := name.Schema == "" && sqltype.ByName(name.Relation) != sqltype.Opaque // Those come first on any search path.
-	if err != nil || it.relation == nil || it.relation.Name.Relation != name.Relation || isBuiltin {
+	if err != nil || it.relation == nil || isBuiltin {
 		return nil
 	}
 	if r := s.binder.Catalog.Find(name, s.binder.SearchPath); r == nil || r.Name != it.relation.Name {

@@ -73,7 +73,7 @@ type splitter struct {
 	shared map[*Subplan]placed
 	// recursions are those whose step is being placed.
 	recursions []*Work
-	// See deal for these.
+	// See splitting for these.
 	mayDeal, hasDealt bool
 }
 
